@@ -1,0 +1,1 @@
+"""Recompile PlayStation 4 shaders to SPIR-V."""

@@ -1,0 +1,1 @@
+"""What the hardware is: opcodes, encodings, text syntax, descriptors and formats."""

@@ -1,0 +1,1 @@
+"""The SSA form: nodes, a folding builder, a printer and a verifier."""

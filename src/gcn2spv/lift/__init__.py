@@ -1,0 +1,1 @@
+"""Machine code to exact wave64 SSA."""

@@ -1,0 +1,144 @@
+"""What the host can do, and how it wants its modules."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from gcn2spv.errors import MalformedError
+
+# Vulkan's feature names, and three of ours for the bits of `subgroupSupportedOperations`.
+_PORTABLE = frozenset(
+    {
+        "dualSrcBlend",
+        "fragmentStoresAndAtomics",
+        "imageCubeArray",
+        "sampleRateShading",
+        "shaderClipDistance",
+        "shaderImageGatherExtended",
+        "shaderStorageImageExtendedFormats",
+        "shaderStorageImageWriteWithoutFormat",
+        "tessellationShader",
+        "vertexPipelineStoresAndAtomics",
+    }
+)
+_APPLE = _PORTABLE | {
+    "bufferDeviceAddress",
+    "multiViewport",
+    "shaderDrawParameters",
+    "shaderOutputLayer",
+    "shaderOutputViewportIndex",
+    "shaderResourceMinLod",
+    "shaderSampledImageArrayNonUniformIndexing",
+    "shaderStorageImageArrayNonUniformIndexing",
+    "shaderStorageImageReadWithoutFormat",
+    "storageInputOutput16",
+    "subgroupBallot",
+    "subgroupQuad",
+    "subgroupShuffle",
+}
+_DESKTOP = _APPLE | {
+    "geometryShader",
+    "geometryStreams",
+    "shaderBufferInt64Atomics",
+    "shaderCullDistance",
+    "shaderFloat64",
+    "shaderInt64",
+    "shaderSharedInt64Atomics",
+    "shaderStorageBufferArrayNonUniformIndexing",
+    "shaderStorageImageMultisample",
+    "shaderTessellationAndGeometryPointSize",
+    "transformFeedback",
+}
+FEATURES = _DESKTOP | {"fragmentShaderBarycentric"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The defaults describe a desktop GPU with Vulkan 1.3 that can run subgroups of 32."""
+
+    vulkan: Literal["1.1", "1.2", "1.3"] = "1.3"
+    features: frozenset[str] = _DESKTOP
+    subgroup_size: int = 32
+    """A size that the host can require, with full subgroups, of a compute pipeline; 1 if there is none."""
+    shared_memory_size: int = 32768
+
+    lane_model: Literal["auto", "independent", "subgroup", "folded"] = "auto"
+    strict_floats: bool = False
+    """Also flush denormals and truncate exported halves as the hardware does."""
+    allow_contraction: bool = False
+    """Leave `NoContraction` out. For reading: a driver may then fuse what the hardware rounds twice."""
+    debug: bool = False
+    """Embed the listing, a line for each instruction and names by register."""
+
+    descriptor_set: int = 0
+    first_binding: int = 0
+    push_constant_offset: int = 0
+    push_constant_size: int = 128
+    """A parameter block that does not fit becomes a buffer."""
+    uniform_buffer_size: int = 16384
+    """Constants read past this offset come from a storage buffer; 0 makes every buffer one."""
+    uniform_buffer_alignment: int = 4
+    storage_buffer_alignment: int = 4
+    """Above 4, buffers bind at an address rounded down to this, and the shader adds the remainder."""
+    descriptor_array_size: int = 16
+    """How many entries to bind of a table that the shader indexes at run time."""
+    buffers_may_alias: bool = True
+    vertex_attributes: bool = True
+    """Fetch vertices through Vulkan's vertex input, not with buffer loads."""
+    texel_buffers: bool = False
+    cubes_as_arrays: bool = False
+    half_outputs: bool = False
+    fpps4_strings: Literal["none", "flat", "tree"] = "none"
+
+    def __post_init__(self) -> None:
+        for name, allowed in _CHOICES.items():
+            if getattr(self, name) not in allowed:
+                raise MalformedError(f"option {name} must be one of {', '.join(map(str, allowed))}")
+        for name, allowed_range in _RANGES.items():
+            if getattr(self, name) not in allowed_range:
+                steps = f" in steps of {allowed_range.step}" if allowed_range.step > 1 else ""
+                raise MalformedError(f"option {name} must be from {allowed_range.start} to {allowed_range[-1]}{steps}")
+        object.__setattr__(self, "features", frozenset(self.features))
+
+    @classmethod
+    def preset(cls, name: str, **changes: Any) -> "Options":
+        """Options for `amd`, `nvidia`, `intel`, `apple` or `portable`, with some fields changed."""
+        if name not in PRESETS:
+            raise MalformedError(f"no preset is called {name!r}: choose from {', '.join(PRESETS)}")
+        return replace(cls(**PRESETS[name]), **changes)
+
+
+_POWERS_OF_TWO = tuple(1 << exponent for exponent in range(13))
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "vulkan": ("1.1", "1.2", "1.3"),
+    "subgroup_size": (1, 4, 8, 16, 32, 64),
+    "lane_model": ("auto", "independent", "subgroup", "folded"),
+    "uniform_buffer_alignment": _POWERS_OF_TWO,
+    "storage_buffer_alignment": _POWERS_OF_TWO,
+    "fpps4_strings": ("none", "flat", "tree"),
+}
+_RANGES = {
+    "shared_memory_size": range(1 << 32),
+    "descriptor_set": range(1 << 16),
+    "first_binding": range(1 << 20),
+    "push_constant_offset": range(0, 1 << 16, 4),
+    "push_constant_size": range(0, 1 << 16, 4),
+    "uniform_buffer_size": range(1 << 32),
+    "descriptor_array_size": range(1, 4097),
+}
+PRESETS: dict[str, dict[str, Any]] = {
+    "amd": {"subgroup_size": 64, "shared_memory_size": 32768},
+    "nvidia": {"subgroup_size": 32, "shared_memory_size": 49152, "storage_buffer_alignment": 16},
+    "intel": {
+        "subgroup_size": 16,
+        "features": _DESKTOP - {"shaderFloat64", "shaderSharedInt64Atomics", "shaderStorageImageMultisample"},
+        "storage_buffer_alignment": 64,
+    },
+    "apple": {"vulkan": "1.2", "subgroup_size": 32, "features": _APPLE, "storage_buffer_alignment": 16},
+    "portable": {
+        "vulkan": "1.1",
+        "subgroup_size": 1,
+        "features": _PORTABLE,
+        "shared_memory_size": 16384,
+        "storage_buffer_alignment": 256,
+    },
+}

@@ -1,0 +1,1 @@
+"""Rewrites from wave64 SSA to structured, typed SSA for one invocation."""

@@ -1,0 +1,40 @@
+"""Expressions over user data, the code address and guest memory. Every value is an unsigned 32-bit word.
+
+A row is `(op, a, b, c)`. Operands name earlier rows unless the table says "number"; unused ones are 0.
+
+| op | value |
+|---|---|
+| `const` | the number a |
+| `user` | user data word number a |
+| `entry_low`, `entry_high` | a half of the shader's address |
+| `index` | which element of a descriptor array is being evaluated |
+| `load` | the dword at `((b & 0xffff) << 32 \\| a & ~3) + (c & ~3)`; unmapped memory is an error |
+| `load_or_zero` | the same, but 0 where unmapped: the GPU may never reach this load |
+| `add`, `sub`, `mul`, `mul_high`, `and`, `or`, `xor` | a with b, unsigned and wrapping |
+| `shl`, `lshr`, `ashr` | a shifted by `b & 31` |
+| `eq`, `ult`, `slt` | 1 or 0 |
+| `bit_count`, `bit_reverse` | of a |
+| `lowest_bit`, `highest_bit` | its position in a, or 0xffffffff |
+| `select` | b if a is not 0, else c; only the chosen side is evaluated |
+"""
+
+from typing import Final, final
+
+NO_EXPRESSION: Final = -1
+
+
+@final
+class Expressions:
+    """A list of rows in which each expression stands once."""
+
+    def __init__(self) -> None:
+        self.rows: list[tuple[str, int, int, int]] = []
+        self._numbers: dict[tuple[str, int, int, int], int] = {}
+
+    def add(self, op: str, a: int = 0, b: int = 0, c: int = 0) -> int:
+        row = (op, a, b, c)
+        number = self._numbers.get(row, NO_EXPRESSION)
+        if number == NO_EXPRESSION:
+            number = self._numbers[row] = len(self.rows)
+            self.rows.append(row)
+        return number

@@ -1,0 +1,1 @@
+"""Structured SSA to SPIR-V words."""

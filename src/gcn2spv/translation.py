@@ -1,0 +1,18 @@
+"""The result of a translation."""
+
+from typing import final
+
+from gcn2spv.plan.model import Plan
+from gcn2spv.shader import Note
+
+
+@final
+class Translation:
+    """A SPIR-V module, with the entry point `main`, and what a host has to know about it."""
+
+    def __init__(self, spirv: bytes, plan: Plan, notes: list[Note], lane_model: str, lane_reason: str) -> None:
+        self.spirv = spirv
+        self.plan = plan
+        self.notes = notes
+        self.lane_model = lane_model  # independent, subgroup or folded
+        self.lane_reason = lane_reason
