@@ -10,3 +10,7 @@ NESTING: Final = 1000  # SPIR-V allows 1023
 JUMP_TARGETS: Final = 256
 POINTER_CHAIN: Final = 32
 BINDINGS: Final = 1024
+CAPTURE_FILE_BYTES: Final = 1 << 30
+CAPTURE_MEMORY_BYTES: Final = 1 << 28  # also of any one texture or target
+CAPTURE_RANGES: Final = 1 << 16
+CAPTURE_INVOCATIONS: Final = 1 << 24  # workgroups of a dispatch, or vertices of a draw over all its instances

@@ -1,0 +1,163 @@
+"""A draw and its targets, as they stand both in the file and in memory.
+
+Rasterisation follows Vulkan: clip-space (-1, -1) is the corner of pixel (0, 0), depth runs from 0 to w, the first
+vertex provokes, counter-clockwise is the front, and nothing is culled.
+"""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from gcn2spv.capture.numbers import Address, FloatBits
+
+Topology = Literal[
+    "point_list",
+    "line_list",
+    "line_strip",
+    "triangle_list",
+    "triangle_strip",
+    "triangle_fan",
+    "line_list_with_adjacency",
+    "line_strip_with_adjacency",
+    "triangle_list_with_adjacency",
+    "triangle_strip_with_adjacency",
+    "rectangle_list",
+    "patch_list",
+]
+BlendFactor = Literal[
+    "zero",
+    "one",
+    "src_color",
+    "one_minus_src_color",
+    "dst_color",
+    "one_minus_dst_color",
+    "src_alpha",
+    "one_minus_src_alpha",
+    "dst_alpha",
+    "one_minus_dst_alpha",
+    "src1_color",
+    "one_minus_src1_color",
+    "src1_alpha",
+    "one_minus_src1_alpha",
+]
+Comparison = Literal["never", "less", "equal", "less_or_equal", "greater", "not_equal", "greater_or_equal", "always"]
+Count = Annotated[int, Meta(ge=0, le=(1 << 32) - 1)]
+Extent = Annotated[int, Meta(ge=1, le=16384)]
+Vector = tuple[FloatBits, FloatBits, FloatBits, FloatBits]
+
+_TARGET_FORMAT = "^(r|rg|rgba)((8|16)_(unorm|snorm)|(8|16|32)_(uint|sint)|(16|32)_float)$"
+
+
+class Record(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A misspelt key is an error, not a default."""
+
+
+class Indices(Record):
+    """The index buffer. There is no primitive restart."""
+
+    address: Address
+    bits: Literal[16, 32] = 16
+
+
+class Vertex(Record):
+    """What a vertex shader would have exported. A number is a float; a `0x` string gives the bits."""
+
+    position: Vector
+    parameters: Annotated[list[Vector], Meta(max_length=32)] = []
+
+
+class Exports(Record):
+    """Where to record vertices, unclipped: `pos0`, then `param0` and on, of 16 bytes each. What is not exported is 0.
+
+    A draw of points leaves one record for each vertex, in the order drawn, instance after instance.
+    """
+
+    address: Address
+    parameters: Annotated[int, Meta(ge=0, le=32)] = 0
+
+    @property
+    def stride(self) -> int:
+        return 16 * (1 + self.parameters)
+
+
+class Blend(Record):
+    """`source` x the export, `operation`, `destination` x the target, for colour and alpha alike."""
+
+    source: BlendFactor
+    destination: BlendFactor
+    operation: Literal["add", "subtract", "reverse_subtract", "min", "max"] = "add"
+
+
+class Target(Record):
+    """A colour target: layers of rows of pixels of samples, with no padding. The draw starts from what is there."""
+
+    address: Address
+    format: Annotated[str, Meta(pattern=_TARGET_FORMAT)] = "rgba8_unorm"
+    slot: Annotated[int, Meta(ge=0, le=7)] = 0
+    blend: Blend | None = None
+
+    @property
+    def channels(self) -> int:
+        return len(self.format.partition("_")[0].rstrip("0123456789"))
+
+    @property
+    def channel_bits(self) -> int:
+        return int(self.format.partition("_")[0].lstrip("rgba"))
+
+    @property
+    def number_type(self) -> str:
+        """unorm, snorm, uint, sint or float."""
+        return self.format.partition("_")[2]
+
+    @property
+    def dtype(self) -> str:
+        """NumPy's name for one stored channel."""
+        return f"<{dict(float='f', unorm='u', uint='u').get(self.number_type, 'i')}{self.channel_bits // 8}"
+
+
+class Depth(Record):
+    """32-bit float depth, laid out as a colour target is. Each sample that passes sets its `stencil` byte to 1,
+    or to the value that the shader exports."""
+
+    address: Address
+    compare: Comparison = "always"
+    write: bool = True
+    stencil: Address | None = None
+
+
+class Draw(Record):
+    """`count` vertices, `instances` times. A vertex's id is its index, or its place in the draw, + `base_vertex`."""
+
+    topology: Topology
+    count: Count
+    instances: Count = 1
+    base_vertex: Annotated[int, Meta(ge=-(1 << 31), le=(1 << 31) - 1)] = 0
+    indices: Indices | None = None
+    patch_points: Annotated[int, Meta(ge=1, le=32)] = 3
+    vertices: list[Vertex] = []
+    """By id, in place of a vertex shader."""
+    exports: Exports | None = None
+    width: Extent = 1
+    height: Extent = 1
+    layers: Annotated[int, Meta(ge=1, le=2048)] = 1
+    samples: Literal[1, 2, 4, 8] = 1
+    targets: Annotated[list[Target], Meta(max_length=8)] = []
+    depth: Depth | None = None
+
+    @property
+    def sample_count(self) -> int:
+        """Of one target."""
+        return self.layers * self.height * self.width * self.samples
+
+    def surfaces(self) -> dict[str, Target]:
+        """Every target by name, depth and stencil described as if they were colour."""
+        surfaces = {f"mrt{target.slot}": target for target in self.targets}
+        if self.depth:
+            surfaces["depth"] = Target(self.depth.address, "r32_float")
+            if self.depth.stencil is not None:
+                surfaces["stencil"] = Target(self.depth.stencil, "r8_uint")
+        return surfaces
+
+    def size_of(self, target: Target) -> int:
+        return self.sample_count * target.channels * target.channel_bits // 8
