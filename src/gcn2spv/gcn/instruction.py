@@ -42,16 +42,51 @@ NEG: Final = 8
 CLAMP: Final = 64
 OMOD_SHIFT: Final = 7
 
+# `Opcode.flags`
+BRANCH: Final = 1 << 0  # the immediate is a branch offset
+STOPS: Final = 1 << 1  # never goes on to the next instruction
+WRITES_EXEC: Final = 1 << 2  # as well as its destination
+READS_DST: Final = 1 << 3  # keeps part of the destination, or adds to it
+INDEXED: Final = 1 << 4  # M0 is added to a register's number
+CARRY_OUT: Final = 1 << 5  # writes a lane mask to `sdst`
+MASK_IN: Final = 1 << 6  # `src2` is a lane mask
+READS_VCC: Final = 1 << 7  # without naming it
+SCALAR_DST: Final = 1 << 8  # a vector instruction whose `dst` is an SGPR
+LANE_SELECT: Final = 1 << 9  # `src1` is a scalar operand
+CONSTANT_SRC1: Final = 1 << 10  # a literal always follows
+CONSTANT_SRC2: Final = 1 << 11
+LOADS: Final = 1 << 12
+STORES: Final = 1 << 13
+ATOMIC: Final = 1 << 14  # outside DS, returns the old value only with `glc`
+TWO_OFFSETS: Final = 1 << 15
+GDS_ONLY: Final = 1 << 16
+SAMPLES: Final = 1 << 17  # takes an S#
+GATHERS: Final = 1 << 18
+
+
+def _registers(operand_type: str) -> int:
+    return 0 if operand_type == "-" else (int(operand_type[1:]) + 31) // 32
+
 
 @final
 class Opcode:
-    """One row of the opcode table."""
+    """One row of the opcode table.
 
-    def __init__(self, index: int, encoding: int, code: int, name: str) -> None:
+    `types` has the types of dst, src0, src1 and src2: `b` (bits or an integer) or `f` and a width, or `-` for none.
+    The counts are the same widths in registers. MIMG rows give the least that each operand can be.
+    """
+
+    def __init__(self, index: int, encoding: int, code: int, name: str, types: list[str], flags: int) -> None:
         self.index = index  # position in `OPCODES`, for handler tables
         self.encoding = encoding
         self.code = code
         self.name = name
+        self.types = types
+        self.flags = flags
+        self.dst_count = _registers(types[0])
+        self.src0_count = _registers(types[1])
+        self.src1_count = _registers(types[2])
+        self.src2_count = _registers(types[3])
 
 
 @final
@@ -71,7 +106,8 @@ class Instruction:
     | FLAT         | vdst, if set  | address | data  |            |                               |
 
     Implicit vector operands are spelled out: VCC of the short forms, the `dst` that `v_mac` reads as `src2`, and
-    the constant of `v_madmk` (`src1`) and `v_madak` (`src2`) as LITERAL.
+    the constant of `v_madmk` (`src1`) and `v_madak` (`src2`) as LITERAL. An operand that the instruction does not
+    use is NO_OPERAND, except that `src1` of MUBUF, MTBUF and MIMG is vdata for loads too.
     """
 
     def __init__(self, op: Opcode, address: int, size: int, word0: int, word1: int) -> None:
@@ -87,6 +123,25 @@ class Instruction:
         self.src1 = NO_OPERAND
         self.src2 = NO_OPERAND
         self.modifiers = 0
+
+    @property
+    def src0_count(self) -> int:
+        """Registers read from `src0` on. An image's address can be longer: its T# decides."""
+        encoding = self.op.encoding
+        if self.src0 != NO_OPERAND and (encoding == MUBUF or encoding == MTBUF):
+            return 2 if self.addr64 or (self.offen and self.idxen) else 1
+        return self.op.src0_count
+
+    @property
+    def src1_count(self) -> int:
+        """Registers read from `src1` on: none for a load."""
+        if self.op.encoding == MIMG and self.op.src1_count != 0:
+            return self.channel_count
+        return 0 if self.src1 == NO_OPERAND else self.op.src1_count
+
+    @property
+    def src2_count(self) -> int:
+        return self.op.src2_count
 
     @property
     def imm16(self) -> int:
@@ -186,6 +241,12 @@ class Instruction:
     @property
     def dmask(self) -> int:
         return self.word0 >> 8 & 15
+
+    @property
+    def channel_count(self) -> int:
+        """The data registers that `dmask` asks for. An empty mask still takes one."""
+        mask = self.dmask
+        return 1 if mask == 0 else (mask & 1) + (mask >> 1 & 1) + (mask >> 2 & 1) + (mask >> 3)
 
     @property
     def unorm(self) -> bool:
