@@ -1,0 +1,176 @@
+"""The data and number formats of buffers and images, and what each is in SPIR-V and Vulkan.
+
+AMD names a data format from its highest bits down, so `2_10_10_10` has a 10-bit X in the lowest bits and a 2-bit W.
+Buffers have the data formats below 15 and the number formats below 8.
+"""
+
+from typing import Final, final
+
+UNORM: Final = 0
+SNORM: Final = 1
+USCALED: Final = 2
+SSCALED: Final = 3
+UINT: Final = 4
+SINT: Final = 5
+SNORM_OGL: Final = 6  # (2x + 1) / (2^bits - 1), which has no zero
+FLOAT: Final = 7
+SRGB: Final = 9
+UBNORM: Final = 10  # these four are unsigned, biased by half their range
+UBNORM_OGL: Final = 11
+UBINT: Final = 12
+UBSCALED: Final = 13
+
+NUMBER_FORMATS: Final = {
+    "UNORM": UNORM,
+    "SNORM": SNORM,
+    "USCALED": USCALED,
+    "SSCALED": SSCALED,
+    "UINT": UINT,
+    "SINT": SINT,
+    "SNORM_OGL": SNORM_OGL,
+    "FLOAT": FLOAT,
+    "SRGB": SRGB,
+    "UBNORM": UBNORM,
+    "UBNORM_OGL": UBNORM_OGL,
+    "UBINT": UBINT,
+    "UBSCALED": UBSCALED,
+}
+
+_Row = tuple[str, str, tuple[int, ...], int, str, int, str, str]
+_FIXED: Final = "UNORM SNORM USCALED SSCALED UINT SINT"
+_WIDE: Final = "UINT SINT FLOAT=SFLOAT"
+
+# Name, kind, channel widths from X up, bytes in a block. Then Vulkan: a pattern for the name, the number of the first
+# format, the number formats in VkFormat's order (`=` gives Vulkan's spelling), and the components that hold X, Y, Z, W.
+_TABLE: Final[dict[int, _Row]] = {
+    1: ("8", "plain", (8,), 1, "R8_{}", 9, _FIXED + " SRGB", "rgba"),
+    2: ("16", "plain", (16,), 2, "R16_{}", 70, _FIXED + " FLOAT=SFLOAT", "rgba"),
+    3: ("8_8", "plain", (8, 8), 2, "R8G8_{}", 16, _FIXED + " SRGB", "rgba"),
+    4: ("32", "plain", (32,), 4, "R32_{}", 98, _WIDE, "rgba"),
+    5: ("16_16", "plain", (16, 16), 4, "R16G16_{}", 77, _FIXED + " FLOAT=SFLOAT", "rgba"),
+    6: ("10_11_11", "plain", (11, 11, 10), 4, "B10G11R11_{}_PACK32", 122, "FLOAT=UFLOAT", "rgba"),
+    7: ("11_11_10", "plain", (10, 11, 11), 4, "", 0, "", "rgba"),
+    8: ("10_10_10_2", "plain", (2, 10, 10, 10), 4, "", 0, "", "rgba"),
+    9: ("2_10_10_10", "plain", (10, 10, 10, 2), 4, "A2B10G10R10_{}_PACK32", 64, _FIXED, "rgba"),
+    10: ("8_8_8_8", "plain", (8, 8, 8, 8), 4, "R8G8B8A8_{}", 37, _FIXED + " SRGB", "rgba"),
+    11: ("32_32", "plain", (32, 32), 8, "R32G32_{}", 101, _WIDE, "rgba"),
+    12: ("16_16_16_16", "plain", (16, 16, 16, 16), 8, "R16G16B16A16_{}", 91, _FIXED + " FLOAT=SFLOAT", "rgba"),
+    13: ("32_32_32", "plain", (32, 32, 32), 12, "R32G32B32_{}", 104, _WIDE, "rgba"),
+    14: ("32_32_32_32", "plain", (32, 32, 32, 32), 16, "R32G32B32A32_{}", 107, _WIDE, "rgba"),
+    16: ("5_6_5", "plain", (5, 6, 5), 2, "R5G6B5_{}_PACK16", 4, "UNORM", "bgra"),
+    17: ("1_5_5_5", "plain", (5, 5, 5, 1), 2, "A1R5G5B5_{}_PACK16", 8, "UNORM", "bgra"),
+    18: ("5_5_5_1", "plain", (1, 5, 5, 5), 2, "R5G5B5A1_{}_PACK16", 6, "UNORM", "abgr"),
+    19: ("4_4_4_4", "plain", (4, 4, 4, 4), 2, "B4G4R4A4_{}_PACK16", 3, "UNORM", "argb"),
+    20: ("8_24", "depth", (24, 8), 4, "D24_UNORM_S8_UINT", 129, "UNORM UINT", "rrba"),
+    21: ("24_8", "depth", (8, 24), 4, "D24_UNORM_S8_UINT", 129, "UNORM UINT", "rrba"),
+    22: ("X24_8_32", "depth", (32, 8), 8, "D32_SFLOAT_S8_UINT", 130, "FLOAT UINT", "rrba"),
+    24: ("ETC2_RGB", "compressed", (0, 0, 0), 8, "ETC2_R8G8B8_{}_BLOCK", 147, "UNORM SRGB", "rgba"),
+    25: ("ETC2_RGBA", "compressed", (0, 0, 0, 0), 16, "ETC2_R8G8B8A8_{}_BLOCK", 151, "UNORM SRGB", "rgba"),
+    26: ("ETC2_R", "compressed", (0,), 8, "EAC_R11_{}_BLOCK", 153, "UNORM SNORM", "rgba"),
+    27: ("ETC2_RG", "compressed", (0, 0), 16, "EAC_R11G11_{}_BLOCK", 155, "UNORM SNORM", "rgba"),
+    28: ("ETC2_RGBA1", "compressed", (0, 0, 0, 0), 8, "ETC2_R8G8B8A1_{}_BLOCK", 149, "UNORM SRGB", "rgba"),
+    32: ("GB_GR", "subsampled", (8, 8, 8), 4, "B8G8R8G8_422_{}", 1000156001, "UNORM", "rgba"),
+    33: ("BG_RG", "subsampled", (8, 8, 8), 4, "G8B8G8R8_422_{}", 1000156000, "UNORM", "rgba"),
+    34: ("5_9_9_9", "shared_exponent", (9, 9, 9), 4, "E5B9G9R9_{}_PACK32", 123, "FLOAT=UFLOAT", "rgba"),
+    35: ("BC1", "compressed", (0, 0, 0, 0), 8, "BC1_RGBA_{}_BLOCK", 133, "UNORM SRGB", "rgba"),
+    36: ("BC2", "compressed", (0, 0, 0, 0), 16, "BC2_{}_BLOCK", 135, "UNORM SRGB", "rgba"),
+    37: ("BC3", "compressed", (0, 0, 0, 0), 16, "BC3_{}_BLOCK", 137, "UNORM SRGB", "rgba"),
+    38: ("BC4", "compressed", (0,), 8, "BC4_{}_BLOCK", 139, "UNORM SNORM", "rgba"),
+    39: ("BC5", "compressed", (0, 0), 16, "BC5_{}_BLOCK", 141, "UNORM SNORM", "rgba"),
+    40: ("BC6", "compressed", (0, 0, 0), 16, "BC6H_{}_BLOCK", 143, "UNORM=UFLOAT SNORM=SFLOAT", "rgba"),
+    41: ("BC7", "compressed", (0, 0, 0, 0), 16, "BC7_{}_BLOCK", 145, "UNORM SRGB", "rgba"),
+    44: ("FMASK8_S2_F1", "fmask", (8,), 1, "R8_{}", 13, "UINT", "rgba"),
+    45: ("FMASK8_S4_F1", "fmask", (8,), 1, "R8_{}", 13, "UINT", "rgba"),
+    46: ("FMASK8_S8_F1", "fmask", (8,), 1, "R8_{}", 13, "UINT", "rgba"),
+    47: ("FMASK8_S2_F2", "fmask", (8,), 1, "R8_{}", 13, "UINT", "rgba"),
+    48: ("FMASK8_S4_F2", "fmask", (8,), 1, "R8_{}", 13, "UINT", "rgba"),
+    49: ("FMASK8_S4_F4", "fmask", (8,), 1, "R8_{}", 13, "UINT", "rgba"),
+    50: ("FMASK16_S16_F1", "fmask", (16,), 2, "R16_{}", 74, "UINT", "rgba"),
+    51: ("FMASK16_S8_F2", "fmask", (16,), 2, "R16_{}", 74, "UINT", "rgba"),
+    52: ("FMASK32_S16_F2", "fmask", (32,), 4, "R32_{}", 98, "UINT", "rgba"),
+    53: ("FMASK32_S8_F4", "fmask", (32,), 4, "R32_{}", 98, "UINT", "rgba"),
+    54: ("FMASK32_S8_F8", "fmask", (32,), 4, "R32_{}", 98, "UINT", "rgba"),
+    55: ("FMASK64_S16_F4", "fmask", (32, 32), 8, "R32G32_{}", 101, "UINT", "rgba"),
+    56: ("FMASK64_S16_F8", "fmask", (32, 32), 8, "R32G32_{}", 101, "UINT", "rgba"),
+    57: ("4_4", "plain", (4, 4), 1, "R4G4_{}_PACK8", 1, "UNORM", "grba"),
+    58: ("6_5_5", "plain", (5, 5, 6), 2, "", 0, "", "rgba"),
+    59: ("1", "bitmap", (1,), 1, "", 0, "", "rgba"),
+    60: ("1_REVERSED", "bitmap", (1,), 1, "", 0, "", "rgba"),
+    61: ("32_AS_8", "aliased", (8,), 4, "", 0, "", "rgba"),
+    62: ("32_AS_8_8", "aliased", (8, 8), 4, "", 0, "", "rgba"),
+    63: ("32_AS_32_32_32_32", "aliased", (32, 32, 32, 32), 4, "", 0, "", "rgba"),
+}
+DATA_FORMATS: Final = {row[0]: number for number, row in _TABLE.items()}
+
+_BLOCKS: Final = {"compressed": (4, 4), "subsampled": (2, 1), "bitmap": (8, 1)}
+_COMPARED: Final = {"R16_UNORM": ("D16_UNORM", 124), "R32_SFLOAT": ("D32_SFLOAT", 126)}
+
+# SPIR-V's image formats from number 1, by the VkFormat that each matches.
+_SPIRV_FORMATS: Final = """
+    R32G32B32A32_SFLOAT R16G16B16A16_SFLOAT R32_SFLOAT R8G8B8A8_UNORM R8G8B8A8_SNORM R32G32_SFLOAT R16G16_SFLOAT
+    B10G11R11_UFLOAT_PACK32 R16_SFLOAT R16G16B16A16_UNORM A2B10G10R10_UNORM_PACK32 R16G16_UNORM R8G8_UNORM R16_UNORM
+    R8_UNORM R16G16B16A16_SNORM R16G16_SNORM R8G8_SNORM R16_SNORM R8_SNORM R32G32B32A32_SINT R16G16B16A16_SINT
+    R8G8B8A8_SINT R32_SINT R32G32_SINT R16G16_SINT R8G8_SINT R16_SINT R8_SINT R32G32B32A32_UINT R16G16B16A16_UINT
+    R8G8B8A8_UINT R32_UINT A2B10G10R10_UINT_PACK32 R32G32_UINT R16G16_UINT R8G8_UINT R16_UINT R8_UINT
+""".split()  # noqa: SIM905
+_BASIC_SPIRV_FORMATS: Final = (0, 1, 2, 3, 4, 5, 21, 22, 23, 24, 30, 31, 32, 33)
+
+
+@final
+class Format:
+    """A data format with a number format."""
+
+    def __init__(self, data_format: int, number_format: int, number_name: str) -> None:
+        name, kind, bits, size, pattern, first, numbers, order = _TABLE[data_format]
+        self.data_format = data_format
+        self.number_format = number_format
+        self.name = f"{name}_{number_name}"
+        self.kind = kind  # plain, depth, compressed, subsampled, shared_exponent, fmask, bitmap, aliased
+        self.bits = bits  # of each channel, from X in the lowest bits; zeros where compressed
+        self.size = size  # bytes in a block
+        self.block = _BLOCKS.get(kind, (1, 1))  # its width and height in texels
+        signed = number_format in (SINT, UBINT)
+        self.element_type = "uint" if number_format == UINT else "sint" if signed else "float"
+
+        self.vulkan_name: str | None = None  # without `VK_FORMAT_`
+        self.vulkan: int | None = None
+        for position, spelling in enumerate(numbers.split()):
+            spellings = spelling.split("=")
+            if spellings[0] == number_name:
+                self.vulkan_name = pattern.format(spellings[-1])
+                self.vulkan = first if kind == "depth" else first + position
+        self.order = ["rgba".index(letter) for letter in order]  # the Vulkan component that holds X, Y, Z and W
+        self.aspect = "color" if kind != "depth" else "stencil" if number_format == UINT else "depth"
+
+        # Vulkan compares only depth formats.
+        self.depth_vulkan_name = self.vulkan_name if self.aspect == "depth" else None
+        self.depth_vulkan = self.vulkan if self.aspect == "depth" else None
+        if self.vulkan_name is not None and self.vulkan_name in _COMPARED:
+            self.depth_vulkan_name, self.depth_vulkan = _COMPARED[self.vulkan_name]
+
+        self.spirv = 0  # the image format; 0 is Unknown
+        if self.vulkan_name is not None and self.vulkan_name in _SPIRV_FORMATS:
+            self.spirv = _SPIRV_FORMATS.index(self.vulkan_name) + 1
+        self.spirv_extended = self.spirv not in _BASIC_SPIRV_FORMATS  # needs StorageImageExtendedFormats
+
+
+_NUMBER_NAMES: Final = {number: name for name, number in NUMBER_FORMATS.items()}
+_made: Final[dict[int, Format]] = {}
+
+
+def find_format(data_format: int, number_format: int) -> Format | None:
+    """None where either number is reserved, or the data format is 0."""
+    number = data_format << 4 | number_format
+    found = _made.get(number)
+    if found is None and data_format in _TABLE and number_format in _NUMBER_NAMES:
+        found = _made[number] = Format(data_format, number_format, _NUMBER_NAMES[number_format])
+    return found
+
+
+def all_formats() -> list[Format]:
+    return [Format(data, number, name) for data in _TABLE for name, number in NUMBER_FORMATS.items()]
+
+
+def raw_data_format(size: int) -> int:
+    """The data format, of whole words where it can be, whose UINT form shows the bits of a block of `size` bytes."""
+    return {1: 1, 2: 2, 4: 4, 8: 11, 12: 13, 16: 14}[size]
