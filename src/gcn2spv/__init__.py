@@ -1,1 +1,100 @@
-"""Recompile PlayStation 4 shaders to SPIR-V."""
+"""Recompile PlayStation 4 shaders (AMD GCN, GFX7) to SPIR-V for Vulkan.
+
+    shader = gcn2spv.load("textured_ps.sb")
+    result = gcn2spv.translate(shader)
+    result.spirv, result.plan, result.notes
+
+Each name is imported when it is first used, so that a command pays only for what it runs.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gcn2spv.errors import Error, LimitError, MalformedError, UnsupportedError
+
+if TYPE_CHECKING:
+    from gcn2spv.options import Options as Options
+    from gcn2spv.plan.model import Plan as Plan
+    from gcn2spv.shader import Note as Note
+    from gcn2spv.shader import Shader as Shader
+    from gcn2spv.translation import Translation as Translation
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Note": "shader",
+    "Options": "options",
+    "Plan": "plan.model",
+    "Shader": "shader",
+    "Translation": "translation",
+}
+__all__ = ["COMPILED", "Error", "LimitError", "MalformedError", "UnsupportedError", "disassemble", "load", "translate"]
+__all__ += _HOMES
+
+COMPILED: bool
+"""True where the translation path is native code. Both builds give the same bytes."""
+
+
+def load(source: str | os.PathLike[str] | bytes, **overrides: Any) -> Shader:
+    """Read a shader from a file or its bytes. The format is recognised by content.
+
+    Bare code needs `stage="vs"`, `"ps"` or `"cs"`. State that the file lacks is guessed and listed in the shader's
+    `notes`; the other keywords of `gcn2spv.files.load` supply it instead.
+    """
+    from gcn2spv import files
+
+    return files.load(source, **overrides)
+
+
+def translate(shader: Shader, options: Options | None = None) -> Translation:
+    """Translate one shader. The same input gives the same bytes on any machine.
+
+    Raises `MalformedError`, `UnsupportedError` or `LimitError`, each with the address of the instruction at fault.
+    """
+    return _translator()(shader, options)
+
+
+def disassemble(shader: Shader, **style: bool) -> str:
+    """The shader as text that `llvm-mc -triple=amdgcn -mcpu=bonaire` assembles back to the same bytes."""
+    from gcn2spv.gcn import disassembler
+
+    return disassembler.disassemble(shader, **style)
+
+
+@cache
+def _translator() -> Callable[[Shader, Options | None], Translation]:
+    from gcn2spv import pipeline
+
+    if notice := _build_notice():
+        import warnings
+
+        warnings.warn(notice, RuntimeWarning, stacklevel=3)
+    return pipeline.translate
+
+
+def _build_notice() -> str:
+    """What setup.py left to be said, if it found no C compiler."""
+    try:
+        with open(os.path.join(os.path.dirname(__file__), "no_compiler.txt"), encoding="utf-8") as file:
+            return file.read()
+    except FileNotFoundError:
+        return ""
+
+
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+
+    def __getattr__(name):
+        if name == "COMPILED":
+            return not import_module("gcn2spv.limits").__file__.endswith((".py", ".pyc"))
+        if name not in _HOMES:
+            raise AttributeError(f"module 'gcn2spv' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"gcn2spv.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__():
+        return [*__all__, "__version__"]

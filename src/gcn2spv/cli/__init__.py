@@ -1,0 +1,1 @@
+"""The `gcn2spv` command: one module for each subcommand, listed in `main`."""

@@ -1,0 +1,78 @@
+"""The flags that several commands share: what the input lacks, and what the host can do."""
+
+import argparse
+from dataclasses import fields, replace
+from typing import Any
+
+import gcn2spv
+from gcn2spv.errors import MalformedError
+from gcn2spv.options import FEATURES, PRESETS, Options
+from gcn2spv.shader import Shader
+
+_OWN_FLAGS = ("vulkan", "subgroup_size", "lane_model", "strict_floats", "debug")
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def number(text: str) -> int:
+    """Decimal, or hexadecimal after `0x`."""
+    return int(text, 16 if text.lower().startswith("0x") else 10)
+
+
+def add_input_arguments(parser: argparse.ArgumentParser, help: str = "a shader, in any supported format") -> None:
+    """`args.input`, and the flags that replace guesses."""
+    parser.add_argument("input", metavar="IN", help=help)
+    group = parser.add_argument_group("state that the file lacks")
+    group.add_argument("--stage", type=str.lower, choices=["vs", "ps", "cs", "es", "gs", "ls", "hs"])
+
+
+def input_overrides(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `gcn2spv.load`."""
+    return {"stage": args.stage}
+
+
+def load_input(args: argparse.Namespace) -> Shader:
+    return gcn2spv.load(args.input, **input_overrides(args))
+
+
+def add_option_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the host").add_argument
+    add("--preset", type=str.lower, choices=list(PRESETS), help="start from the options for this kind of GPU")
+    add("--vulkan", choices=["1.1", "1.2", "1.3"], help="the version to target")
+    add("--subgroup-size", type=number, metavar="N", help="a size that compute pipelines can require; 1 for none")
+    add("--lane-model", type=str.lower, choices=["auto", "independent", "subgroup", "folded"])
+    add("--strict-floats", action=argparse.BooleanOptionalAction, help="flush denormals, truncate halves")
+    add("--debug", action="store_true", default=None, help="embed the listing, line numbers and register names")
+    add("--feature", action="append", default=[], metavar="NAME=on|off", help="whether the host has a Vulkan feature")
+    add("--option", action="append", default=[], metavar="NAME=VALUE", help="set any other field of gcn2spv.Options")
+
+
+def options_from(args: argparse.Namespace, base: Options | None = None, **defaults: Any) -> Options:
+    """The preset, or else `base`; then the command's own `defaults`; then the user's flags."""
+    options = Options.preset(args.preset) if args.preset else base or Options()
+    changes = defaults | {name: getattr(args, name) for name in _OWN_FLAGS if getattr(args, name) is not None}
+    examples = {field.name: field.default for field in fields(Options) if field.name != "features"}
+    for setting in args.option:
+        name, _, text = setting.lower().partition("=")
+        name = name.replace("-", "_")
+        if name not in examples:
+            raise MalformedError(f"no option is called {name!r}: choose from {', '.join(examples)}")
+        changes[name] = _value_like(examples[name], name, text)
+    features = set(changes.get("features", options.features))
+    spellings = {name.lower(): name for name in sorted(FEATURES)}
+    for setting in args.feature:
+        name, _, text = setting.lower().partition("=")
+        if name not in spellings:
+            raise MalformedError(f"no feature is called {name!r}: choose from {', '.join(spellings.values())}")
+        (features.add if _value_like(True, spellings[name], text) else features.discard)(spellings[name])
+    return replace(options, **changes | {"features": frozenset(features)})
+
+
+def _value_like(example: object, name: str, text: str) -> object:
+    if isinstance(example, bool):
+        if text not in _BOOLEANS:
+            raise MalformedError(f"write {name}=on or {name}=off")
+        return _BOOLEANS[text]
+    try:
+        return number(text) if isinstance(example, int) else text
+    except ValueError:
+        raise MalformedError(f"option {name} needs a number, not {text!r}") from None

@@ -1,0 +1,94 @@
+"""Chooses a command, imports only that one, and turns its errors into one line."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Collection, Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import gcn2spv
+from gcn2spv.cli.output import report
+
+# Name, module and summary. A module has `add_arguments(parser)` and `run(args) -> int`; its docstring heads its help.
+COMMANDS = [
+    ("translate", "translate", "translate a shader, or a folder of them, to SPIR-V"),
+    ("info", "info", "show a shader's stage, registers, resources and guesses"),
+    ("decompile", "decompile", "print a shader as GLSL, HLSL or MSL"),
+    ("disasm", "disasm", "print a shader as GCN assembly"),
+    ("asm", "asm", "assemble GCN assembly, or patch it into a container"),
+    ("scan", "scan", "find shaders inside an executable, archive or memory dump"),
+    ("run", "run", "run a capture"),
+    ("check", "check", "compare a translation on Vulkan with the reference interpreter"),
+    ("capture", "capture", "make a capture from a shader"),
+    ("completion", "completion", "print a tab completion script for a shell"),
+]
+_RUN_EXTRA = ("numpy", "PIL", "vulkan")
+_HELP = """Recompile PlayStation 4 shaders (AMD GCN, GFX7) to SPIR-V.
+
+examples:
+  gcn2spv translate examples/shaders/textured_ps.sb -o textured.spv
+  gcn2spv decompile examples/shaders/textured_ps.sb --to glsl
+  gcn2spv translate --help
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise gcn2spv.MalformedError(f"{message} (see {self.prog} --help)")
+
+
+def build_parser(loaded: Collection[str]) -> argparse.ArgumentParser:
+    """A parser that lists every command, and knows the arguments of those in `loaded`."""
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = _Parser(prog="gcn2spv", description=_HELP, formatter_class=layout, allow_abbrev=False)
+    parser.add_argument("--version", action="store_true", help="print the version, and whether it is compiled")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, module_name, summary in COMMANDS:
+        command = commands.add_parser(name, help=summary, formatter_class=layout, allow_abbrev=False)
+        if name in loaded:
+            module = import_module(f"gcn2spv.cli.{module_name}")
+            module.add_arguments(command)
+            command.description = command.description or module.__doc__
+            command.set_defaults(run_command=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit 0 on success, 1 where a comparison or part of a batch failed, and 2 on bad input."""
+    try:
+        status = _dispatch(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+        return status
+    except gcn2spv.Error as error:
+        report(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python reports it again as it exits
+        return 1
+    except OSError as error:
+        report(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except ModuleNotFoundError as error:
+        if error.name not in _RUN_EXTRA:
+            raise
+        report(f'this command needs {error.name}: run pip install ".[run]" in a clone of gcn2spv')
+    except KeyboardInterrupt:
+        return 130
+    return 2
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    parser = build_parser(argv[:1])
+    args = parser.parse_args(argv)
+    if notice := gcn2spv._build_notice():  # said below instead, so that a failure stays one line
+        warnings.filterwarnings("ignore", notice.partition(",")[0])
+    status = 0
+    if args.version:
+        print(f"gcn2spv {gcn2spv.__version__} ({'compiled' if gcn2spv.COMPILED else 'interpreted'})")
+    elif "run_command" in args:
+        status = args.run_command(args)
+    else:
+        parser.print_help()
+    if notice and (args.version or argv[0:1] == ["translate"]):
+        report(notice)
+    return status
