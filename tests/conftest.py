@@ -1,5 +1,3 @@
-import pytest
-
 import gcn2spv
 from support import put_tools_on_path
 
