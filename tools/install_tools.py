@@ -34,6 +34,10 @@ async def install_from_conda_forge(folder: Path) -> None:
         manifest["layer"]["library_path"] = str(folder / "lib" / Path(manifest["layer"]["library_path"]).name)
         path.unlink()  # it is a hard link into the package cache
         path.write_text(json.dumps(manifest))
+    # Just what a program needs on its library path to use this lavapipe. All of `lib` would break other programs.
+    (folder / "loader").mkdir(exist_ok=True)
+    for name in ("libgcc_s.so.1", "libstdc++.so.6", "libvulkan.so.1"):
+        shutil.copy(folder / "lib" / name, folder / "loader")
 
 
 def unpack_spirv_cross(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """What tests of every area share: outside tools, the corpus and the command line."""
 
 import csv
+import ctypes
 import os
 import shutil
 import subprocess
@@ -22,6 +23,11 @@ def put_tools_on_path():
         os.environ.setdefault("VK_DRIVER_FILES", str(driver))
     if (layers := TOOLS / "share/vulkan/explicit_layer.d").is_dir():
         os.environ.setdefault("VK_LAYER_PATH", str(layers))
+    if libraries := sorted(TOOLS.glob("loader/*")):
+        search = [str(TOOLS / "loader"), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
+        os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(search)
+        for library in libraries:  # this process has already read the variable
+            ctypes.CDLL(library)
 
 
 def tool(name):
