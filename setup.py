@@ -23,6 +23,8 @@ TRANSLATION_PATH = [
     "plan/model.py",
     "plan/expressions.py",
     "plan/evaluator.py",
+    "plan/key.py",
+    "plan/packed.py",
     "limits.py",
     "translation.py",
     "pipeline.py",

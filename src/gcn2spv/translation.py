@@ -16,3 +16,6 @@ class Translation:
         self.notes = notes
         self.lane_model = lane_model  # independent, subgroup or folded
         self.lane_reason = lane_reason
+
+    def __reduce__(self) -> tuple[object, ...]:  # a native class does not pickle by itself
+        return Translation, (self.spirv, self.plan, self.notes, self.lane_model, self.lane_reason)

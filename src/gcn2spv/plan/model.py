@@ -1,9 +1,17 @@
 """The plan as plain data. Fields marked "row" hold the number of a row in `Plan.expressions`."""
 
-from typing import final
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, final
 
 from gcn2spv.options import Options
+from gcn2spv.plan.evaluator import Evaluator
 from gcn2spv.plan.expressions import NO_EXPRESSION, Expressions
+from gcn2spv.shader import Reader
+
+if TYPE_CHECKING:
+    from gcn2spv.plan.resources import Resources
 
 
 @final
@@ -28,8 +36,7 @@ class Binding:
 
     def __init__(self, source: str, descriptor_type: str, words: list[int]) -> None:
         self.source = source
-        # uniform_buffer, storage_buffer, uniform_texel_buffer, storage_texel_buffer, sampled_image, storage_image, sampler
-        self.descriptor_type = descriptor_type
+        self.descriptor_type = descriptor_type  # VkDescriptorType in lower case, such as `storage_texel_buffer`
         self.words = words  # rows
         self.name = ""
         self.set = 0
@@ -119,3 +126,62 @@ class Plan:
         self.called: list[CalledCode] = []
         self.registers: dict[str, tuple[int, int]] = {}  # the mask of bits that shaped the module, and their value
         self.key_words: list[KeyWord] = []
+        self.stored_seed = b""  # of a plan that was read back: the key's seed names the release that made the module
+
+    # The methods import what they need, so that a translation does not pay for it.
+
+    def evaluate(
+        self,
+        user_data: Sequence[int | None],
+        read: Reader,
+        entry: int | None = None,
+        registers: Mapping[str, int] | None = None,
+    ) -> Resources:
+        """All that a host binds for a draw. `entry` and `registers` default to those of the translation."""
+        from gcn2spv.plan.binder import bind
+
+        return bind(self, self._evaluator(user_data, read, entry), registers)
+
+    def key(
+        self,
+        user_data: Sequence[int | None],
+        read: Reader,
+        entry: int | None = None,
+        registers: Mapping[str, int] | None = None,
+    ) -> int:
+        """The draw's specialisation key. The module fits the draw if this equals `module_key`."""
+        from gcn2spv.plan.key import draw_key
+
+        return draw_key(self, self._evaluator(user_data, read, entry), registers)
+
+    @property
+    def module_key(self) -> int:
+        """The key of the state that the module was made for."""
+        from gcn2spv.plan.key import module_key
+
+        return module_key(self)
+
+    def to_json(self) -> str:
+        from gcn2spv.plan.document import to_json
+
+        return to_json(self)
+
+    @staticmethod
+    def from_json(text: str | bytes) -> Plan:
+        from gcn2spv.plan.document import from_json
+
+        return from_json(text)
+
+    def to_bytes(self) -> bytes:
+        """The form that the C library's `gcn2spv_plan_load` reads."""
+        from gcn2spv.plan.packed import pack
+
+        return pack(self)
+
+    def __reduce__(self) -> tuple[Callable[[str], Plan], tuple[str]]:
+        from gcn2spv.plan.document import from_json
+
+        return from_json, (self.to_json(),)
+
+    def _evaluator(self, user_data: Sequence[int | None], read: Reader, entry: int | None) -> Evaluator:
+        return Evaluator(self.expressions, user_data, read, self.entry if entry is None else entry)

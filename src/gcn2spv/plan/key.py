@@ -1,0 +1,80 @@
+"""The specialisation key: 64 bits that stand for everything that shaped a module. docs/plan.md defines it."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Final
+
+from gcn2spv import __version__
+from gcn2spv.gcn.registers import default_value
+from gcn2spv.options import Options
+from gcn2spv.plan.evaluator import UNKNOWN, Evaluator, read_exactly
+from gcn2spv.plan.model import CalledCode, Plan
+
+_MULTIPLIER: Final = 0x9E3779B97F4A7C15
+_UNREADABLE: Final = 1 << 32  # unlike any word
+
+
+@lru_cache(maxsize=16)
+def _options_digest(options: Options) -> bytes:
+    values = [getattr(options, field.name) for field in fields(options)]
+    text = repr([__version__, *(sorted(value) if isinstance(value, frozenset) else value for value in values)])
+    return blake2b(text.encode(), digest_size=16).digest()
+
+
+def key_seed(plan: Plan) -> bytes:
+    """Eight bytes for what no draw can change: the release, the options, the code, and which bits are looked at."""
+    if plan.stored_seed:
+        return plan.stored_seed
+    parts = [plan.stage]
+    for name in sorted(plan.registers):
+        parts.append(f"{name} {plan.registers[name][0]}")
+    for word in plan.key_words:
+        parts.append(f"{word.row} {word.mask} {word.index}")
+    for called in plan.called:
+        parts.append(f"call {called.low} {len(called.code)}")
+    shape = ",".join(parts).encode() + b"\0"
+    return blake2b(_options_digest(plan.options) + shape + plan.code, digest_size=8).digest()
+
+
+def module_key(plan: Plan) -> int:
+    words = [value & mask for _, (mask, value) in sorted(plan.registers.items())]
+    words += [word.value & word.mask for word in plan.key_words]
+    for called in plan.called:
+        words += _code_words(called.code)
+    return _mix(plan, words)
+
+
+def draw_key(plan: Plan, evaluator: Evaluator, registers: Mapping[str, int] | None) -> int:
+    words = []
+    for name, (mask, value) in sorted(plan.registers.items()):
+        words.append((value if registers is None else registers.get(name, default_value(name))) & mask)
+    for word in plan.key_words:
+        value = evaluator.value(word.row, word.index)
+        words.append(_UNREADABLE if value == UNKNOWN else value & word.mask)
+    for called in plan.called:
+        address = called_address(called, evaluator)
+        code = None if address == UNKNOWN else read_exactly(evaluator.read, address, len(called.code))
+        words += [_UNREADABLE] if code is None else _code_words(code)
+    return _mix(plan, words)
+
+
+def called_address(called: CalledCode, evaluator: Evaluator) -> int:
+    low, high = evaluator.value(called.low), evaluator.value(called.high)
+    if low == UNKNOWN or high == UNKNOWN:
+        return UNKNOWN
+    return ((high << 32 | low & ~3) + called.offset) & 0xFFFFFFFFFFFF
+
+
+def _code_words(code: bytes) -> list[int]:
+    return [int.from_bytes(code[start : start + 4], "little") for start in range(0, len(code), 4)]
+
+
+def _mix(plan: Plan, words: list[int]) -> int:
+    """Each step is a bijection, so a change to one word always changes the key."""
+    key = int.from_bytes(key_seed(plan), "little")
+    for word in words:
+        key = (key ^ word) * _MULTIPLIER & 0xFFFFFFFFFFFFFFFF
+        key ^= key >> 32
+    return key

@@ -1,0 +1,87 @@
+"""The plan as little-endian words, for the C library: capi/src/plan.c reads what this writes, in the same order."""
+
+from typing import Final
+
+from librt.strings import BytesWriter, write_i32_le
+
+from gcn2spv.gcn.registers import NUMBERS, default_value
+from gcn2spv.plan.evaluator import CODES
+from gcn2spv.plan.key import key_seed
+from gcn2spv.plan.model import Binding, Plan
+from gcn2spv.plan.resources import DESCRIPTOR_TYPES, VIEW_TYPES
+
+MAGIC: Final = b"GCNPLAN1"
+STAGES: Final = ["vs", "ps", "cs", "es", "gs", "ls", "hs"]
+SOURCES: Final = ["buffer", "pointer", "image", "sampler", "parameters", "gds", "address_map", "zeroed", "per_group"]
+_ELEMENT_TYPES: Final = {"": 0, "float": 0, "uint": 1, "sint": 2}
+
+
+def put(out: BytesWriter, word: int) -> None:
+    write_i32_le(out, ((word & 0xFFFFFFFF) ^ 0x80000000) - 0x80000000)
+
+
+def put_all(out: BytesWriter, words: list[int]) -> None:
+    for word in words:
+        put(out, word)
+
+
+def put_text(out: BytesWriter, text: str) -> None:
+    """A count of words, then UTF-8 padded with at least one zero."""
+    data = text.encode("utf-8", "replace")
+    put(out, len(data) // 4 + 1)
+    out.write(data)
+    for _ in range(4 - len(data) % 4):
+        out.append(0)
+
+
+def pack(plan: Plan) -> bytes:
+    out = BytesWriter()
+    out.write(MAGIC)
+    out.write(key_seed(plan))
+    needs = plan.requirements
+    put_all(out, [STAGES.index(plan.stage), plan.entry, plan.entry >> 32, plan.push_constant_offset])
+    put_all(out, [needs.subgroup_size, needs.shared_memory_size, len(needs.features)])
+    for feature in needs.features:
+        put_text(out, feature)
+
+    put(out, len(plan.expressions.rows))
+    for op, a, b, c in plan.expressions.rows:
+        put(out, CODES[op])
+        put(out, a)
+        put(out, b)
+        put(out, c)
+    put(out, len(plan.parameters))
+    put_all(out, plan.parameters)
+    put(out, len(plan.bindings))
+    for binding in plan.bindings:
+        _put_binding(out, binding)
+    put(out, len(plan.attributes))
+    for attribute in plan.attributes:
+        put_text(out, attribute.name)
+        put_all(out, [attribute.location, attribute.divisor, _ELEMENT_TYPES[attribute.element_type]])
+        put_all(out, [attribute.data_format, attribute.number_format, attribute.offset, attribute.first])
+        put_all(out, attribute.words)
+
+    put(out, len(plan.registers))
+    for name in sorted(plan.registers):
+        mask, value = plan.registers[name]
+        put_all(out, [NUMBERS.get(name, 0), mask, value, default_value(name)])
+    put(out, len(plan.key_words))
+    for word in plan.key_words:
+        put_all(out, [word.row, word.mask, word.value, word.index])
+    put(out, len(plan.called))
+    for called in plan.called:
+        put_all(out, [called.low, called.high, called.offset, called.offset >> 32, len(called.code) // 4])
+        out.write(called.code)
+    return out.getvalue()
+
+
+def _put_binding(out: BytesWriter, binding: Binding) -> None:
+    flags = int(binding.reads) | int(binding.writes) << 1 | int(binding.multisampled) << 2 | int(binding.compare) << 3
+    flags |= int(binding.per_level) << 4 | int(binding.swizzled) << 5 | int(binding.degamma) << 6
+    put_text(out, binding.name)
+    put_all(out, [binding.set, binding.binding, binding.count, DESCRIPTOR_TYPES[binding.descriptor_type]])
+    put_all(out, [SOURCES.index(binding.source), flags, binding.size, VIEW_TYPES.get(binding.view_type, 0)])
+    put_all(out, [_ELEMENT_TYPES[binding.element_type], binding.alignment, binding.data_format, binding.number_format])
+    put(out, binding.condition)
+    put_all(out, binding.words)

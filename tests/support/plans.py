@@ -1,0 +1,93 @@
+"""Random plans and draws, which reach every operation, source and descriptor field."""
+
+import random
+
+from gcn2spv.capture import Memory
+from gcn2spv.options import Options
+from gcn2spv.plan.evaluator import CODES, OPERATIONS, operand_count
+from gcn2spv.plan.model import Attribute, Binding, CalledCode, KeyWord, Plan
+from gcn2spv.plan.resources import VIEW_TYPES
+
+TABLE = 0x12_3456_7000
+TABLE_WORDS = 256
+KINDS = [
+    *[("buffer", kind, 4) for kind in ("uniform_buffer", "storage_buffer", "uniform_texel_buffer")],
+    *[("image", "sampled_image", 8), ("image", "storage_image", 8)] * 3,
+    *[("sampler", "sampler", 4)] * 2,
+    ("pointer", "storage_buffer", 2),
+    *[(source, "storage_buffer", 0) for source in ("parameters", "gds", "address_map", "zeroed", "per_group")],
+]
+
+
+def empty_plan(stage="cs"):
+    return Plan(stage, 0x100000, Options())
+
+
+def user_rows(plan, first, count):
+    return [plan.expressions.add("user", first + n) for n in range(count)]
+
+
+def table_rows(plan, pointer, offset, count, op="load"):
+    add = plan.expressions.add
+    return [add(op, *user_rows(plan, pointer, 2), add("const", offset + 4 * n)) for n in range(count)]
+
+
+def random_word(rng):
+    word = rng.getrandbits(32)
+    return rng.choice([word, word, word, word, word & rng.getrandbits(32), word >> rng.randrange(32), 0, 0xFFFFFFFF])
+
+
+def random_draw(rng):
+    """User data whose first two words point at a table, which now and then is cut short."""
+    length = TABLE_WORDS if rng.random() < 0.9 else rng.randrange(1, TABLE_WORDS)
+    table = b"".join(random_word(rng).to_bytes(4, "little") for _ in range(length))
+    user_data = [TABLE & 0xFFFFFFFF, TABLE >> 32, *(random_word(rng) for _ in range(rng.randrange(10, 15)))]
+    return user_data, Memory([(TABLE, table)])
+
+
+def random_plan(seed):
+    rng = random.Random(seed)
+    plan = empty_plan(rng.choice(["vs", "ps", "cs"]))
+    add = plan.expressions.add
+    pointer = user_rows(plan, 0, 2)
+    rows = user_rows(plan, 0, 16) + [add("const", random_word(rng)) for _ in range(4)]
+
+    def words(count):
+        return rng.choice([table_rows(plan, 0, 4 * rng.randrange(200), count), rng.choices(rows, k=count)])
+
+    for op in rng.choices(OPERATIONS[2:], k=60):
+        operands = rng.choices(rows, k=operand_count(CODES[op]))
+        if op == "load" or (op == "load_or_zero" and rng.random() < 0.5):
+            operands = [*pointer, add("and", operands[2], add("const", 4 * TABLE_WORDS - 1))]
+        rows.append(add(op, *operands))
+
+    for number, (source, descriptor_type, count) in enumerate(rng.choices(KINDS, k=12)):
+        binding = Binding(source, descriptor_type, words(count))
+        binding.name, binding.set, binding.binding = f"naïve {number}", 1, number
+        binding.count = rng.choice([1, 1, 3])
+        binding.condition = rng.choice([-1, -1, rng.choice(rows)])
+        binding.size, binding.alignment = 16 * rng.randrange(20), rng.choice([4, 16, 256])
+        if rng.random() < 0.6:
+            binding.data_format, binding.number_format = rng.choice([-1, 2, 4, 10, 17, 20, 35]), rng.choice([0, 4, 7])
+        binding.view_type = rng.choice(list(VIEW_TYPES)) if source == "image" else ""
+        binding.element_type = rng.choice(["float", "uint", "sint"])
+        for flag in ("reads", "writes", "multisampled", "per_level", "swizzled", "degamma", "compare"):
+            setattr(binding, flag, rng.random() < 0.5)
+        plan.bindings.append(binding)
+    for location in range(3):
+        attribute = Attribute(location, words(4))
+        attribute.offset, attribute.first = rng.choices(
+            [-1, add("const", 12), add("const", 0xFFFFFFFE), *rows[:4]], k=2
+        )
+        attribute.divisor, attribute.data_format = rng.randrange(3), rng.choice([-1, 11])
+        plan.attributes.append(attribute)
+    plan.parameters = rows[-60:]
+    plan.push_constant_offset = 16
+    plan.requirements.features = ["shaderInt64", "subgroupBallot"]
+    plan.code = bytes.fromhex("000081bf")
+    plan.registers = {"SPI_PS_INPUT_CNTL_3": (0x3F, 3), "COMPUTE_PGM_RSRC2": (0x3E, rng.getrandbits(6) & 0x3E)}
+    for row in rng.choices(rows, k=4):
+        mask = random_word(rng)
+        plan.key_words.append(KeyWord(row, mask, rng.getrandbits(32) & mask, rng.randrange(2)))
+    plan.called = [CalledCode(*pointer, 4 * rng.randrange(-1, 100), rng.randbytes(4 * rng.randrange(1, 90)))]
+    return plan
