@@ -38,3 +38,15 @@ class Expressions:
             number = self._numbers[row] = len(self.rows)
             self.rows.append(row)
         return number
+
+    def substituted(self, wanted: list[int], index: int) -> list[int]:
+        """The rows `wanted`, with a number in place of `index`."""
+        copies: dict[int, int] = {self.add("index"): self.add("const", index)}
+        for row in range(self.add("index") + 1, max(wanted) + 1):
+            op, a, b, c = self.rows[row]
+            if op not in ("const", "user", "entry_low", "entry_high"):
+                count = 3 if op in ("load", "load_or_zero", "select") else 1 if "bit" in op else 2
+                copy = (copies.get(a, a), copies.get(b, b) if count > 1 else b, copies.get(c, c) if count > 2 else c)
+                if copy != (a, b, c):
+                    copies[row] = self.add(op, *copy)
+        return [copies.get(row, row) for row in wanted]

@@ -1,0 +1,195 @@
+"""Nodes, blocks, loops and the function that holds them."""
+
+from typing import Final, final
+
+from gcn2spv.ir.ops import BOOL_CONST, NOTHING, Op
+from gcn2spv.ir.places import NOWHERE, Place
+from gcn2spv.ir.types import GROUP
+
+ALL_BITS: Final = 0xFFFFFFFF
+NO_NODES: Final[list["Node"]] = []
+
+
+@final
+class Node:
+    """A value or an effect. An operand that it lacks is NONE."""
+
+    def __init__(
+        self, op: Op, number: int, block: int, imm: int, a: "Node | None", b: "Node | None", c: "Node | None"
+    ) -> None:
+        self.op = op
+        self.number = number
+        self.block = block  # `Block.number`; an index spares the collector a cycle
+        self.imm = imm
+        self.type = op.result
+        self.level = GROUP
+        self.bits = ALL_BITS  # of a word, the bits that may be set; of a bool, its function in `Logic`
+        self.address = -1  # of the instruction, from the shader's entry
+        self.args = NO_NODES
+        self.place: Place = NOWHERE
+        self.forward: Node | None = None  # what replaced it
+        self.mark = 0  # scratch for one pass
+        self.wanted = 0  # a bit for each type that it is read as
+        self.id = 0  # in SPIR-V
+        self.cast_id = 0  # the same bits as the other of uint and float
+        self.mask: Node | None = None  # the lanes that take part in an access
+        self.a: Node = self if a is None else a
+        self.b: Node = self if b is None else b
+        self.c: Node = self if c is None else c
+
+
+NONE: Final = Node(NOTHING, 0, 0, 0, None, None, None)
+
+
+def current(node: Node) -> Node:
+    """The node that stands for `node` now."""
+    target = node.forward
+    while target is not None:
+        node = target
+        target = node.forward
+    return node
+
+
+def update_operands(node: Node) -> None:
+    if node.a.forward is not None:
+        node.a = current(node.a)
+    if node.b.forward is not None:
+        node.b = current(node.b)
+    if node.c.forward is not None:
+        node.c = current(node.c)
+    mask = node.mask
+    if mask is not None and mask.forward is not None:
+        node.mask = current(mask)
+    args = node.args
+    for position in range(len(args)):
+        if args[position].forward is not None:
+            args[position] = current(args[position])
+
+
+def operands(node: Node) -> list[Node]:
+    """For code that is not hot."""
+    found = [operand for operand in (node.a, node.b, node.c) if operand is not NONE]
+    found.extend(node.args)
+    if node.mask is not None:
+        found.append(node.mask)
+    return found
+
+
+def is_true(node: Node) -> bool:
+    return node.op is BOOL_CONST and node.imm == 1
+
+
+def is_false(node: Node) -> bool:
+    return node.op is BOOL_CONST and node.imm == 0
+
+
+@final
+class Block:
+    """With two successors, the first is taken when `condition` holds. With none, the shader ends."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number  # position in `Function.by_number`; never changes
+        self.phis: list[Node] = []  # their `args` follow `predecessors`
+        self.nodes: list[Node] = []
+        self.condition = NONE
+        self.address = -1  # of the branch that ends it
+        self.successors: list[Block] = []
+        self.predecessors: list[Block] = []
+        # Set by `flow.analyse`
+        self.position = -1  # in `Function.blocks`; -1 if unreachable
+        self.dominator: Block | None = None
+        self.first = 0  # it dominates the blocks whose `first` lies from its own to its `last`
+        self.last = 0
+        self.loop: Loop | None = None  # the innermost
+        # Set by structuring
+        self.merge: Block | None = None
+        self.continues_at: Block | None = None
+        self.unreachable = False
+        # Set by emission
+        self.label = 0
+        self.last_label = 0
+
+    def dominates(self, other: "Block") -> bool:
+        return self.first <= other.first <= self.last
+
+    def is_header(self) -> bool:
+        loop = self.loop
+        return loop is not None and loop.first == self.position
+
+
+@final
+class Loop:
+    """The blocks at positions `first` to `last`; the first is the header."""
+
+    def __init__(self, first: int, parent: "Loop | None") -> None:
+        self.first = first
+        self.last = first
+        self.parent = parent
+        self.depth: int = 1 if parent is None else parent.depth + 1
+        self.escapes: list[Node] = []  # values made inside and read outside; see `flow.find_escapes`
+
+    def holds(self, block: Block) -> bool:
+        return self.first <= block.position <= self.last
+
+
+@final
+class Function:
+    """`blocks` are in an order where only back edges go backward and each loop is contiguous."""
+
+    def __init__(self, stage: str) -> None:
+        self.stage = stage
+        self.by_number: list[Block] = []
+        self.blocks: list[Block] = []
+        self.loops: list[Loop] = []
+        self.places: list[Place] = []
+        self.every_phi: list[Node] = []
+        self.stamp = 0  # for `Node.mark`
+        self.execution_model = 0
+        self.execution_modes: list[list[int]] = []  # each a SPIR-V mode and its operands
+        self.capabilities: list[int] = []
+
+    def new_block(self) -> Block:
+        block = Block(len(self.by_number))
+        self.by_number.append(block)
+        return block
+
+    def add_place(self, place: Place) -> None:
+        self.places.append(place)
+        place.number = len(self.places)
+
+    def new_stamp(self) -> int:
+        self.stamp += 1
+        return self.stamp
+
+    def release(self) -> None:
+        """Cut the cycles, so that reference counts free everything and the collector has no work."""
+        for phi in self.every_phi:
+            phi.args = NO_NODES
+            phi.forward = None
+        for block in self.by_number:
+            block.successors.clear()
+            block.predecessors.clear()
+            block.merge = block.continues_at = None
+
+
+def link(source: Block, target: Block) -> None:
+    source.successors.append(target)
+    target.predecessors.append(source)
+
+
+def unlink(source: Block, target: Block) -> None:
+    position = target.predecessors.index(source)
+    del target.predecessors[position]
+    for phi in target.phis:
+        del phi.args[position]
+    source.successors.remove(target)
+    source.condition = NONE
+
+
+def split_edge(function: Function, source: Block, target: Block) -> Block:
+    middle = function.new_block()
+    source.successors[source.successors.index(target)] = middle
+    target.predecessors[target.predecessors.index(source)] = middle
+    middle.predecessors.append(source)
+    middle.successors.append(target)
+    return middle

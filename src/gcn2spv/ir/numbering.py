@@ -1,0 +1,139 @@
+"""Creates nodes in the current block, and finds the ones that exist already (value numbering)."""
+
+from typing import Final
+
+from gcn2spv.ir.graph import NONE, Block, Function, Node
+from gcn2spv.ir.logic import ALWAYS, NEVER, Logic
+from gcn2spv.ir.ops import BOOL_CONST, COMMUTES, CONST, DOUBLE_CONST, PHI, Op
+from gcn2spv.ir.places import Place
+from gcn2spv.ir.types import BOOL, FROM_OPERANDS
+
+_EVERYWHERE: Final = -1  # the block of a constant
+
+
+class Numbering:
+    def __init__(self, function: Function, expected_nodes: int) -> None:
+        self.function = function
+        self.block = function.blocks[0]
+        self.address = -1  # given to new nodes
+        self.reuse = True  # off once passes have moved things
+        self.logic = Logic()
+        size = 128
+        while size < 3 * expected_nodes:
+            size *= 2
+        self._table = [NONE] * size
+        self._room = size // 2
+        self.count = 2
+        self.false = Node(BOOL_CONST, 1, _EVERYWHERE, 0, NONE, NONE, NONE)
+        self.false.bits = NEVER
+        self.true = Node(BOOL_CONST, 2, _EVERYWHERE, 1, NONE, NONE, NONE)
+        self.true.bits = ALWAYS
+        self.zero = self.const(0)
+
+    def const(self, value: int) -> Node:
+        """A word. A negative value wraps."""
+        value &= 0xFFFFFFFF
+        slot = self._slot(CONST, value, NONE, NONE, NONE)
+        node = self._table[slot]
+        if node is NONE:
+            self.count += 1
+            node = Node(CONST, self.count, _EVERYWHERE, value, NONE, NONE, NONE)
+            node.bits = value
+            self._remember(slot, node)
+        return node
+
+    def double(self, low: int, high: int) -> Node:
+        self.count += 1
+        return Node(DOUBLE_CONST, self.count, _EVERYWHERE, 0, self.const(low), self.const(high), NONE)
+
+    def boolean(self, value: bool) -> Node:
+        return self.true if value else self.false
+
+    def pure(self, op: Op, a: Node = NONE, b: Node = NONE, c: Node = NONE, imm: int = 0) -> Node:
+        """The value of `op`, with no folding."""
+        if op.flags & COMMUTES and (a.op is CONST or (a.number > b.number and b.op is not CONST)):
+            a, b = b, a
+        slot = self._slot(op, imm, a, b, c)
+        node = self._table[slot]
+        if node is not NONE and self.is_available(node):
+            return node
+        node = self.append(op, a, b, c, imm)
+        self._remember(slot, node)
+        return node
+
+    def read(self, op: Op, place: Place, kind: int, a: Node = NONE, c: Node = NONE, imm: int = 0) -> Node:
+        """A value of type `kind` from a place that never changes."""
+        node = self.pure(op, a, self.const(place.number), c, imm)  # b only tells the places apart
+        if node.place is not place:
+            node.place = place
+            node.type = kind
+            if kind == BOOL:
+                node.bits = self.logic.fresh()
+        return node
+
+    def append(self, op: Op, a: Node = NONE, b: Node = NONE, c: Node = NONE, imm: int = 0) -> Node:
+        """A new node, even if an equal one exists."""
+        self.count += 1
+        block = self.block
+        node = Node(op, self.count, block.number, imm, a, b, c)
+        node.address = self.address
+        level = op.level
+        if level == FROM_OPERANDS:
+            level = a.level
+            if b.level > level:
+                level = b.level
+            if c.level > level:
+                level = c.level
+        node.level = level
+        if op.result == BOOL:
+            node.bits = self.logic.fresh()
+        block.nodes.append(node)
+        return node
+
+    def access(self, op: Op, place: Place, mask: Node, a: Node = NONE, b: Node = NONE, c: Node = NONE) -> Node:
+        """An operation on a place by the lanes of `mask`. The caller may go on to set `imm`, `args` and `type`."""
+        node = self.append(op, a, b, c)
+        node.place = place
+        node.mask = mask
+        return node
+
+    def phi(self, block: Block, kind: int, level: int, args: list[Node]) -> Node:
+        self.count += 1
+        node = Node(PHI, self.count, block.number, 0, NONE, NONE, NONE)
+        node.type = kind
+        node.level = level
+        node.args = args
+        if kind == BOOL:
+            node.bits = self.logic.fresh()
+        block.phis.append(node)
+        self.function.every_phi.append(node)
+        return node
+
+    def is_available(self, node: Node) -> bool:
+        if node.block == _EVERYWHERE:
+            return True
+        if not self.reuse:
+            return False
+        return node.block == self.block.number or self.function.by_number[node.block].dominates(self.block)
+
+    def _slot(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> int:
+        table = self._table
+        last = len(table) - 1
+        mixed = op.index * 7919 + a.number * 40503 + b.number * 9973 + c.number * 613 + (imm ^ imm >> 15 ^ imm >> 27)
+        slot = ((mixed & 0xFFFFFFF) * 0x9E3779B1 >> 28) & last
+        while True:
+            node = table[slot]
+            if node is NONE or (node.op is op and node.a is a and node.b is b and node.imm == imm and node.c is c):
+                return slot
+            slot = (slot + 1) & last
+
+    def _remember(self, slot: int, node: Node) -> None:
+        self._table[slot] = node
+        self._room -= 1
+        if self._room == 0:
+            old = self._table
+            self._table = [NONE] * (4 * len(old))
+            self._room = len(old)
+            for kept in old:
+                if kept is not NONE:
+                    self._table[self._slot(kept.op, kept.imm, kept.a, kept.b, kept.c)] = kept

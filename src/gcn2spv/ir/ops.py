@@ -1,0 +1,161 @@
+"""IR operations. One node is one operation of the whole wave.
+
+A row with a SPIR-V or GLSL.std.450 number needs no other code to be emitted. Integers are unsigned words, and
+signedness belongs to the operation. Image and memory operations have files of their own.
+"""
+
+from typing import Final, final
+
+from gcn2spv.ir.types import AS_IS, BOOL, DOUBLE, FLOAT, FROM_OPERANDS, GROUP, LANE, SAME, UINT, VOID, WAVE, WORD
+
+COMMUTES: Final = 1
+EFFECT: Final = 2  # kept even if its result is unused
+READS: Final = 4  # of memory that may change
+WRITES: Final = 8
+CROSSES: Final = 16  # looks at other lanes of the wave
+QUAD: Final = 32  # needs its whole quad running
+ROUNDS: Final = 64  # a driver could fuse or reorder it
+
+OPS: Final[list["Op"]] = []
+_LETTERS: Final = {"-": VOID, "b": BOOL, "u": UINT, "f": FLOAT, "d": DOUBLE, "w": WORD, "s": SAME, "*": AS_IS}
+
+
+@final
+class Op:
+    """`signature` is the result, a colon, operands a, b and c, then after another colon the type of all `args`.
+
+    Letters: `b`ool, `u`int, `f`loat, `d`ouble, `w`ord, `s`ame as the result, `*` as it is, `-` none.
+    """
+
+    def __init__(
+        self, name: str, signature: str, spirv: int = 0, glsl: int = 0, flags: int = 0, level: int = FROM_OPERANDS
+    ) -> None:
+        result, operands, rest = (signature + "::").split(":")[:3]
+        self.index = len(OPS)
+        self.name = name
+        self.result = _LETTERS[result]
+        self.arity = len(operands)
+        self.a_type = _LETTERS[operands[0:1] or "-"]
+        self.b_type = _LETTERS[operands[1:2] or "-"]
+        self.c_type = _LETTERS[operands[2:3] or "-"]
+        self.args_type = _LETTERS[rest or "-"]
+        self.spirv = spirv
+        self.glsl = glsl
+        self.flags = flags
+        self.level = level
+        OPS.append(self)
+
+
+NOTHING: Final = Op("nothing", "-")
+CONST: Final = Op("const", "w")  # imm
+BOOL_CONST: Final = Op("bool", "b")  # imm
+DOUBLE_CONST: Final = Op("double", "d:--")  # the halves are the constants a and b
+PHI: Final = Op("phi", "w::s")
+SELECT: Final = Op("select", "w:bss", 169)
+EXTRACT: Final = Op("extract", "w:*")  # component imm
+
+# Logic
+BOTH: Final = Op("both", "b:bb", 167, flags=COMMUTES)
+EITHER: Final = Op("either", "b:bb", 166, flags=COMMUTES)
+DIFFER: Final = Op("differ", "b:bb", 165, flags=COMMUTES)
+NEGATE: Final = Op("negate", "b:b", 168)
+
+# Integers. A shift count is below 32, and a field lies inside the word.
+ADD: Final = Op("add", "u:uu", 128, flags=COMMUTES)
+SUB: Final = Op("sub", "u:uu", 130)
+MUL: Final = Op("mul", "u:uu", 132, flags=COMMUTES)
+UMUL_HIGH: Final = Op("umul_high", "u:uu", flags=COMMUTES)
+SMUL_HIGH: Final = Op("smul_high", "u:uu", flags=COMMUTES)
+UDIV: Final = Op("udiv", "u:uu", 134)
+UMOD: Final = Op("umod", "u:uu", 137)
+AND: Final = Op("and", "u:uu", 199, flags=COMMUTES)
+OR: Final = Op("or", "u:uu", 197, flags=COMMUTES)
+XOR: Final = Op("xor", "u:uu", 198, flags=COMMUTES)
+NOT: Final = Op("not", "u:u", 200)
+SHL: Final = Op("shl", "u:uu", 196)
+LSHR: Final = Op("lshr", "u:uu", 194)
+ASHR: Final = Op("ashr", "u:uu", 195)
+UBFE: Final = Op("ubfe", "u:uuu", 203)
+SBFE: Final = Op("sbfe", "u:uuu", 202)
+BIT_REVERSE: Final = Op("bit_reverse", "u:u", 204)
+BIT_COUNT: Final = Op("bit_count", "u:u", 205)
+LOWEST_BIT: Final = Op("lowest_bit", "u:u", glsl=73)  # all ones for 0
+HIGHEST_BIT: Final = Op("highest_bit", "u:u", glsl=75)
+HIGHEST_SIGNED_BIT: Final = Op("highest_signed_bit", "u:u", glsl=74)
+UMIN: Final = Op("umin", "u:uu", glsl=38, flags=COMMUTES)
+SMIN: Final = Op("smin", "u:uu", glsl=39, flags=COMMUTES)
+UMAX: Final = Op("umax", "u:uu", glsl=41, flags=COMMUTES)
+SMAX: Final = Op("smax", "u:uu", glsl=42, flags=COMMUTES)
+SABS: Final = Op("sabs", "u:u", glsl=5)
+EQ: Final = Op("eq", "b:uu", 170, flags=COMMUTES)
+NE: Final = Op("ne", "b:uu", 171, flags=COMMUTES)
+ULT: Final = Op("ult", "b:uu", 176)
+ULE: Final = Op("ule", "b:uu", 178)
+SLT: Final = Op("slt", "b:uu", 177)
+SLE: Final = Op("sle", "b:uu", 179)
+
+# Floats, with SPIR-V's meaning; more are in `float_ops`.
+FADD: Final = Op("fadd", "f:ff", 129, flags=ROUNDS)
+FSUB: Final = Op("fsub", "f:ff", 131, flags=ROUNDS)
+FMUL: Final = Op("fmul", "f:ff", 133, flags=ROUNDS)
+FDIV: Final = Op("fdiv", "f:ff", 136, flags=ROUNDS)
+FMA: Final = Op("fma", "f:fff", glsl=50, flags=ROUNDS)
+FNEG: Final = Op("fneg", "f:f", 127)
+FABS: Final = Op("fabs", "f:f", glsl=4)
+FMIN: Final = Op("fmin", "f:ff", glsl=79)  # the other operand if one is NaN
+FMAX: Final = Op("fmax", "f:ff", glsl=80)
+FCLAMP: Final = Op("fclamp", "f:fff", glsl=81)  # the lower bound for NaN
+FLOOR: Final = Op("floor", "f:f", glsl=8)
+ROUND_EVEN: Final = Op("round_even", "f:f", glsl=2)
+FEQ: Final = Op("feq", "b:ff", 180)
+FLT: Final = Op("flt", "b:ff", 184)
+FLE: Final = Op("fle", "b:ff", 188)
+IS_NAN: Final = Op("is_nan", "b:f", 156)
+UINT_TO_FLOAT: Final = Op("uint_to_float", "f:u", 112)
+SINT_TO_FLOAT: Final = Op("sint_to_float", "f:u", 111)
+FLOAT_TO_UINT: Final = Op("float_to_uint", "u:f", 109)  # undefined outside the range
+FLOAT_TO_SINT: Final = Op("float_to_sint", "u:f", 110)
+FLUSH: Final = Op("flush", "u:u")  # a denormal float's bits become a zero of its sign
+PACK_HALVES: Final = Op("pack_halves", "u:ff")  # toward zero; a is the low half
+UNPACK_HALF: Final = Op("unpack_half", "f:u")  # half number imm
+PACK_DOUBLE: Final = Op("pack_double", "d:uu")
+UNPACK_DOUBLE: Final = Op("unpack_double", "u:d")  # half number imm
+
+# The wave
+LANE_ID: Final = Op("lane_id", "u", level=LANE)
+WAVE_ID: Final = Op("wave_id", "u", level=WAVE)  # within the workgroup
+THREAD_ID: Final = Op("thread_id", "u", level=LANE)  # along axis imm of the workgroup
+PRESENT: Final = Op("present", "b", level=LANE)  # this lane holds a thread, a vertex, or a pixel of a quad
+COVERED: Final = Op("covered", "b", level=LANE)  # this pixel is no helper
+ANY: Final = Op("any", "b:b", flags=CROSSES, level=WAVE)
+BALLOT: Final = Op("ballot", "u:b", flags=CROSSES, level=WAVE)  # half number imm
+READ_LANE: Final = Op("read_lane", "u:uu", flags=CROSSES, level=WAVE)  # a in lane b
+READ_FIRST: Final = Op("read_first", "u:ub", flags=CROSSES, level=WAVE)  # a in the first lane with b, else lane 0
+SWIZZLE: Final = Op("swizzle", "u:u", flags=CROSSES | QUAD)  # a in the lane that ds_swizzle's pattern imm names
+QUAD_ANY: Final = Op("quad_any", "b:b", flags=CROSSES | QUAD)
+DDX_FINE: Final = Op("ddx_fine", "f:f", 210, flags=QUAD)
+DDY_FINE: Final = Op("ddy_fine", "f:f", 211, flags=QUAD)
+DDX_COARSE: Final = Op("ddx_coarse", "f:f", 213, flags=QUAD)
+DDY_COARSE: Final = Op("ddy_coarse", "f:f", 214, flags=QUAD)
+BARRIER: Final = Op("barrier", "-", flags=EFFECT)
+
+# State that is fixed for the draw
+HOST: Final = Op("host", "w", level=GROUP)  # row imm of the plan, through the parameter block
+UNIFORM: Final = Op("uniform", "w", level=GROUP)  # dword imm of a uniform buffer
+SCALAR_LOAD: Final = Op("scalar_load", "u:u-u")  # dword a of a buffer that does not change; c picks from an array
+
+# The interface. `place` is a Port, and a is the index into an arrayed one.
+INPUT: Final = Op("input", "w:u", level=LANE)
+GROUP_INPUT: Final = Op("group_input", "w:u", level=GROUP)
+OUTPUT: Final = Op("output", "-:u:s", flags=EFFECT)  # args are the components
+KILL_UNLESS: Final = Op("kill_unless", "-:b", flags=EFFECT)  # last in a pixel shader
+
+# The host's subgroup and variables, which only passes create
+SUBGROUP_BALLOT: Final = Op("subgroup_ballot", "u:b")  # four words
+SUBGROUP_SHUFFLE: Final = Op("subgroup_shuffle", "u:uu")
+QUAD_SWAP: Final = Op("quad_swap", "u:u")  # imm: 0 horizontal, 1 vertical, 2 diagonal
+WAVE_BARRIER: Final = Op("wave_barrier", "-", flags=EFFECT)
+GET: Final = Op("get", "w:u")  # `place` is a Variable, and a is the index into an array
+SET: Final = Op("set", "-:us", flags=EFFECT)
+EACH_LANE: Final = Op("each_lane", "u", flags=EFFECT)  # opens a loop and counts up to imm
+NEXT_LANE: Final = Op("next_lane", "-:u", flags=EFFECT)  # closes the loop that a opened

@@ -1,0 +1,177 @@
+"""Lists what a descriptor may be when the GPU picks it: one of a few, or an entry of a table."""
+
+from typing import Final, final
+
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import NONE, Node, current
+from gcn2spv.ir.types import LANE
+from gcn2spv.lift.tracing import Origin, Tracer, is_operation
+from gcn2spv.plan.expressions import NO_EXPRESSION
+
+MOST_CANDIDATES: Final = 32
+_STEPS: Final = 20_000
+_DEPTH: Final = 60
+_UNDECIDED: Final = -2
+_UNCHANGED: Final = -3  # came round a loop as it went in
+
+
+@final
+class Candidate:
+    def __init__(self, rows: list[int], element: Node, assumes_stride: bool) -> None:
+        self.rows = rows
+        self.element = element  # the value that `index` stands for, or NONE
+        self.assumes_stride = assumes_stride
+
+
+@final
+class Search:
+    """Traces the words once for each way of deciding the phis and selects that they pass through."""
+
+    def __init__(self, tracer: Tracer, entry_bytes: int) -> None:
+        self.tracer = tracer
+        self.b = tracer.b
+        self.provisional = False  # it met a loop whose back edges are not lifted yet
+        self._entry_bytes = entry_bytes
+        self._steps = _STEPS
+        self._decisions: dict[int, int] = {}  # by condition, or by negated block
+        self._question = 0
+        self._answers = 0
+        self._element = NONE
+        self._assumes_stride = False
+        self._open_phis: list[Node] = []
+        self._reader = NONE  # the READ_FIRST or READ_LANE that the trace has come through
+
+    def run(self, words: list[Node]) -> list[Candidate] | None:
+        found: list[Candidate] = []
+        pending: list[dict[int, int]] = [{}]
+        while pending:
+            self._decisions = pending.pop()
+            self._element = NONE
+            self._assumes_stride = False
+            rows: list[int] = []
+            for word in words:
+                rows.append(self._row(word, 0))
+                if rows[-1] == NO_EXPRESSION:
+                    return None
+                if rows[-1] == _UNDECIDED:
+                    break
+            if rows[-1] == _UNDECIDED:
+                for answer in range(self._answers - 1, -1, -1):
+                    pending.append({**self._decisions, self._question: answer})
+            elif _UNCHANGED in rows:
+                if any(row != _UNCHANGED and row != self.tracer.row(current(words[at])) for at, row in enumerate(rows)):
+                    return None
+            elif not any(rows == other.rows and self._element is other.element for other in found):
+                found.append(Candidate(rows, self._element, self._assumes_stride))
+                if len(found) > MOST_CANDIDATES:
+                    return None
+        return found
+
+    def _ask(self, question: int, answers: int) -> int:
+        self._question, self._answers = question, answers
+        return self._decisions.get(question, _UNDECIDED) if answers > 1 else 0
+
+    def _row(self, node: Node, depth: int) -> int:
+        node = current(node)
+        row = self.tracer.row(node)
+        self._steps -= 1
+        if row != NO_EXPRESSION or self._steps < 0 or depth > _DEPTH:
+            return row
+        origin = self.tracer.origin(node)
+        if origin is not None:
+            return self._loaded(origin, depth + 1)
+        if node.op is ops.PHI:
+            return self._phi(node, depth + 1)
+        if node.op is ops.SELECT:
+            answer = self._side(node.a)
+            return answer if answer < 0 else self._row(node.c if answer else node.b, depth + 1)
+        if node.op is ops.READ_FIRST or node.op is ops.READ_LANE:
+            outer, self._reader = self._reader, node
+            row = self._row(node.a, depth + 1)
+            self._reader = outer
+            return row
+        if not is_operation(node):
+            return NO_EXPRESSION
+        found = self._rows([node.a, node.b, node.c], depth + 1)
+        return found[-1] if found[-1] < 0 else self.tracer.operation(node, found[0], found[1], found[2])
+
+    def _rows(self, nodes: list[Node], depth: int) -> list[int]:
+        """Ends at the first that fails."""
+        found: list[int] = []
+        for node in nodes:
+            row = 0 if node is NONE else self._row(node, depth)
+            found.append(NO_EXPRESSION if row == _UNCHANGED else row)
+            if row < 0:
+                break
+        return found
+
+    def _side(self, condition: Node) -> int:
+        reader = self._reader
+        if reader.op is ops.READ_FIRST and self.b.implies(reader.b, condition):
+            return 0
+        if reader.op is ops.READ_LANE and condition.op is ops.EQ and condition.a.op is ops.LANE_ID:
+            if condition.b.op is ops.CONST and reader.b.op is ops.CONST:
+                return int(condition.b is not reader.b)
+        return self._ask(condition.number, 2)
+
+    def _phi(self, phi: Node, depth: int) -> int:
+        if phi in self._open_phis:
+            return _UNCHANGED
+        if len(phi.args) < len(self.b.function.by_number[phi.block].predecessors):
+            self.provisional = True
+        answer = self._ask(-phi.block, len(phi.args))
+        if answer < 0:
+            return answer
+        self._open_phis.append(phi)
+        row = self._row(phi.args[answer], depth)
+        self._open_phis.pop()
+        return row
+
+    def _loaded(self, origin: Origin, depth: int) -> int:
+        few = _is_one_of_few(origin.offset) or self.tracer.row(origin.offset) != NO_EXPRESSION
+        found = self._rows([origin.low, origin.high, origin.size, origin.offset if few else NONE], depth)
+        if found[-1] < 0:
+            return found[-1]
+        offset = found[3] if few else self._indexed(origin.offset)
+        if offset < 0:
+            return offset
+        return self.tracer.load_from(origin, found[0], found[1], offset, found[2], False)
+
+    def _indexed(self, offset: Node) -> int:
+        """The row of `fixed + index * stride`, for an offset that only the GPU knows."""
+        b, tracer, rows = self.b, self.tracer, self.tracer.rows
+        fixed = tracer.number(0)
+        while offset.op is ops.ADD or (
+            offset.op is ops.AND and offset.b.op is ops.CONST and offset.b.imm == 0xFFFFFFFC
+        ):
+            if offset.op is ops.AND:
+                offset = offset.a
+            elif tracer.row(offset.b) >= 0:
+                fixed, offset = rows.add("add", fixed, tracer.row(offset.b)), offset.a
+            elif tracer.row(offset.a) >= 0:
+                fixed, offset = rows.add("add", fixed, tracer.row(offset.a)), offset.b
+            else:
+                break
+        stride = offset.bits & -offset.bits
+        if offset.op is ops.MUL and offset.b.op is ops.CONST:
+            element, stride = offset.a, offset.b.imm
+        else:
+            if stride < self._entry_bytes:
+                stride, self._assumes_stride = self._entry_bytes, True
+            element = b.udiv(offset, b.const(stride))
+        if element.level == LANE:
+            if self._reader is NONE:
+                return NO_EXPRESSION
+            element = b.pure(self._reader.op, element, self._reader.b)
+        if (self._element is not NONE and self._element is not element) or not b.is_available(offset):
+            return NO_EXPRESSION
+        if self._open_phis:  # the index at hand may be a later one than the word was loaded with
+            return NO_EXPRESSION
+        self._element = element
+        return rows.add("add", fixed, rows.add("mul", rows.add("index"), tracer.number(stride)))
+
+
+def _is_one_of_few(offset: Node) -> bool:
+    while offset.op is ops.ADD and offset.b.op is ops.CONST:
+        offset = offset.a
+    return offset.op is ops.SELECT and offset.b.op is ops.CONST and offset.c.op is ops.CONST

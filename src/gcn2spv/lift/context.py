@@ -1,0 +1,49 @@
+"""What every part of one translation shares: the input, the plan so far, and the notes."""
+
+from typing import Literal, final
+
+from gcn2spv.options import Options
+from gcn2spv.plan.evaluator import Evaluator
+from gcn2spv.plan.model import Plan
+from gcn2spv.shader import Note, Shader
+
+
+@final
+class Context:
+    def __init__(self, shader: Shader, options: Options) -> None:
+        self.shader = shader
+        self.options = options
+        self.stage: str = shader.stage
+        self.entry = shader.entry
+        self.plan = Plan(shader.stage, shader.entry, options)
+        self.rows = self.plan.expressions
+        self.evaluator = Evaluator(self.rows, shader.user_data, shader.read, shader.entry)
+        self.notes: list[Note] = []
+        self._noted: set[str] = set()
+        # What earlier lifts found out about descriptors that pass through loops, by instruction
+        self.loop_candidates: dict[int, list[list[int]] | None] = {}
+
+    def restart(self) -> None:
+        """Forget what an abandoned lift recorded. Rows stay, since what that lift learned names them."""
+        self.plan.key_words = []
+        self.plan.attributes = []
+        self.notes = []
+        self._noted = set()
+
+    def register(self, name: str, offset: int = 0, width: int = 32, default: int = 0) -> int:
+        """A field of a hardware register. Reading it makes it part of the key."""
+        value = self.shader.registers.get(name, default)
+        mask = (1 << width) - 1 << offset
+        known = self.plan.registers.get(name)
+        shaping = mask if known is None else mask | known[0]
+        self.plan.registers[name] = (shaping, value & shaping)
+        return (value & mask) >> offset
+
+    def note(self, kind: Literal["guess", "approximation"], text: str, address: int) -> None:
+        """Said once, at the first address that it applies to. A negative address is none."""
+        if text not in self._noted:
+            self._noted.add(text)
+            self.notes.append(Note(kind, text, address if address >= 0 else None))
+
+    def has(self, feature: str) -> bool:
+        return feature in self.options.features

@@ -1,0 +1,338 @@
+"""From the SGPRs that hold a descriptor to the bindings that it needs.
+
+for choice in w.resources.choices(w.sgprs(inst.resource, 4), "buffer", masks, guess):
+    stride = BUFFER_STRIDE.of(choice.state)
+    resource = w.resources.bind(choice, "storage_buffer", BUFFER)
+    value = b.access(LOAD, resource, b.both(w.exec, choice.match), index, NONE, choice.element)
+"""
+
+from typing import Final, final
+
+from gcn2spv import limits
+from gcn2spv.errors import LimitError, MalformedError, UnsupportedError
+from gcn2spv.ir import ops
+from gcn2spv.ir.builder import Builder
+from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.places import BUFFER, GLOBAL_SPACE, Resource
+from gcn2spv.lift.candidates import Candidate, Search
+from gcn2spv.lift.context import Context
+from gcn2spv.lift.tracing import Origin, Tracer
+from gcn2spv.plan.evaluator import UNKNOWN
+from gcn2spv.plan.expressions import NO_EXPRESSION
+from gcn2spv.plan.model import Binding, KeyWord
+from gcn2spv.shader import Hint
+
+_NO_HINT: Final = Hint()
+_TITLES: Final = {"buffer": "V#", "image": "T#", "sampler": "S#", "pointer": "pointer"}
+_INDEXING_FEATURES: Final = {
+    "buffer": "shaderStorageBufferArrayNonUniformIndexing",
+    "pointer": "shaderStorageBufferArrayNonUniformIndexing",
+    "image": "shaderSampledImageArrayNonUniformIndexing",
+    "sampler": "shaderSampledImageArrayNonUniformIndexing",
+}
+
+
+@final
+class Descriptor:
+    """One descriptor, or the entries of a table that agree in the bits that shape code."""
+
+    def __init__(self, source: str, rows: list[int]) -> None:
+        self.source = source
+        self.rows = rows
+        self.state = [0] * len(rows)  # its words, as far as `shaping` covers them
+        self.shaping = [0] * len(rows)
+        self.assumed: list[int] = []
+        self.hint = _NO_HINT
+        self.count = 1
+        self.condition = NO_EXPRESSION
+        self.resources: dict[str, Resource] = {}
+
+
+@final
+class Choice:
+    """One thing that a descriptor may turn out to be. At most one choice of a list matches; if none, it is null."""
+
+    def __init__(self, descriptor: Descriptor, words: list[Node], match: Node, element: Node) -> None:
+        self.descriptor = descriptor
+        self.state = descriptor.state
+        self.words = words  # the descriptor as values, where it matches
+        self.match = match
+        self.element = element  # into the binding's array and always inside it, or NONE
+
+
+@final
+class Recheck:
+    """A descriptor that passes through a loop, and the candidates that it was lifted with."""
+
+    def __init__(self, site: int, words: list[Node], used: list[list[int]]) -> None:
+        self.site = site
+        self.words = words
+        self.used = used
+
+
+@final
+class Resources:
+    def __init__(self, context: Context, builder: Builder) -> None:
+        self.context = context
+        self.b = builder
+        self.tracer = Tracer(context.rows, builder)
+        self._descriptors: dict[tuple[object, ...], Descriptor] = {}
+        self._rechecks: list[Recheck] = []
+        self._chain_lengths: dict[int, int] = {}
+
+    def host(self, row: int) -> Node:
+        """A row's value on the GPU."""
+        op, a, _, _ = self.context.rows.rows[row]
+        return self.b.const(a) if op == "const" else self.b.pure(ops.HOST, imm=row)
+
+    def hoist(self, word: Node) -> Node:
+        """Let the host compute a word if it can."""
+        row = self.tracer.row(word)
+        return word if row == NO_EXPRESSION else self.b.bounded(self.host(row), word.bits)
+
+    def record_origin(self, value: Node, low: Node, high: Node, offset: Node, size: Node) -> None:
+        """Say that a load gave the dword `offset` bytes past an address, or 0 from `size` on (NONE: no limit)."""
+        if value.op is not ops.CONST:
+            self.tracer.origins[value.number] = Origin(low, high, offset, size, self.b.block)
+
+    def follow_pointer(self, low: int, high: int, offset: int) -> Node:
+        """The dword at an address that the host knows, from rows."""
+        tracer = self.tracer
+        row = tracer.load(low, high, offset, self.b.block, tracer.is_certain(self.b.block))
+        length = self._chain_lengths[row] = self._chain_lengths.get(low, 0) + 1
+        if length > limits.POINTER_CHAIN:
+            raise LimitError(f"a chain of more than {limits.POINTER_CHAIN} pointers", self.b.address)
+        return self.b.pure(ops.HOST, imm=row)
+
+    def split_address(self, low: Node, high: Node) -> tuple[Node, Node, Node]:
+        """An address as a base and an unsigned offset, where it is the 64-bit sum of the two; else the offset is 0."""
+        if low.op is ops.ADD and high.op is ops.ADD and self.tracer.row(low) == NO_EXPRESSION:
+            for base_high, carry in ((high.a, high.b), (high.b, high.a)):
+                if carry.op is ops.SELECT and carry.bits == 1 and carry.c is self.b.zero:
+                    if carry.a.op is ops.ULT and carry.a.a is low and (carry.a.b is low.a or carry.a.b is low.b):
+                        if self.tracer.row(low.a) != NO_EXPRESSION:
+                            return low.a, base_high, low.b
+                        if self.tracer.row(low.b) != NO_EXPRESSION:
+                            return low.b, base_high, low.a
+        return low, high, self.b.zero
+
+    def fixed_bits(self, word: Node, mask: int, guess: int, what: str) -> int:
+        """Bits of one word that must be known now, such as the format of a V# whose base the GPU computes."""
+        if word.op is ops.CONST or word.bits & mask == 0:
+            return word.bits & mask
+        row = self.tracer.row(word)
+        if row == NO_EXPRESSION:
+            raise UnsupportedError(f"{what} is computed on the GPU", self.b.address)
+        value = self.context.evaluator.value(row)
+        if value == UNKNOWN:
+            self._require_partial(row, what)
+            self.context.note("guess", f"{what} is guessed from its use", self.b.address)
+            value = guess
+        self.context.plan.key_words.append(KeyWord(row, mask, value & mask))
+        return value & mask
+
+    def choices(self, words: list[Node], source: str, masks: list[int], guess: list[int]) -> list[Choice] | None:
+        """What the descriptor in `words` may be, or None if the host cannot list that.
+
+        `masks` are the bits of each word that the caller reads from `Choice.state`; they join the key. `guess`
+        stands in for a descriptor that a file neither holds nor hints at.
+        """
+        rows = [self.tracer.row(word) for word in words]
+        if NO_EXPRESSION not in rows:
+            return [Choice(self._single(source, rows, masks, guess), words, self.b.true, NONE)]
+        candidates = self._search(words, source)
+        if candidates is None:
+            return None
+        single = [each for each in candidates if each.element is NONE]
+        tables = [each for each in candidates if each.element is not NONE]
+        if len(tables) > 1:
+            return None
+        b = self.b
+        found: list[Choice] = []
+        remaining = b.true
+        for candidate in single:
+            match = remaining
+            known = [self.host(row) for row in candidate.rows]
+            if tables or candidate is not single[-1]:
+                for position, word in enumerate(words):
+                    if any(other.rows[position] != candidate.rows[position] for other in candidates):
+                        match = b.both(match, b.eq(word, known[position]))
+            remaining = b.both(remaining, b.negate(match))
+            found.append(Choice(self._single(source, candidate.rows, masks, guess), known, match, NONE))
+        if tables:
+            found.extend(self._table(tables[0], words, source, masks, guess, remaining))
+        return found
+
+    def bind(self, choice: Choice, descriptor_type: str, kind: int, variant: str = "") -> Resource:
+        """The binding of one type for a choice. Uses that need different declarations give different `variant`s."""
+        descriptor = choice.descriptor
+        resource = descriptor.resources.get(descriptor_type + variant)
+        if resource is None:
+            binding = Binding(descriptor.source, descriptor_type, descriptor.rows)
+            binding.count = descriptor.count
+            binding.condition = descriptor.condition
+            binding.assumed = descriptor.assumed
+            resource = descriptor.resources[descriptor_type + variant] = Resource(descriptor.hint.name, kind, binding)
+            if descriptor.hint.members:
+                resource.members = dict(descriptor.hint.members)
+            self.b.function.add_place(resource)
+        return resource
+
+    def host_memory(self, name: str, source: str, size: int, space: int = GLOBAL_SPACE) -> Resource:
+        """A storage buffer that is not guest memory; see `Binding` for the sources."""
+        binding = Binding(source, "storage_buffer", [])
+        binding.size = size
+        resource = Resource(name, BUFFER, binding, space)
+        self.b.function.add_place(resource)
+        return resource
+
+    def settle_loops(self) -> bool:
+        """Search again now that loops are whole. False if the shader has to be lifted again with what was found."""
+        settled = True
+        for recheck in self._rechecks:
+            found = Search(self.tracer, 4).run(recheck.words)
+            rows = None if found is None else [each.rows for each in found]
+            if rows != recheck.used:
+                usable = found is not None and all(each.element is NONE for each in found)
+                self.context.loop_candidates[recheck.site] = rows if usable else None
+                settled = False
+        return settled
+
+    def _search(self, words: list[Node], source: str) -> list[Candidate] | None:
+        site = (self.b.block.number << 24 | self.b.address & 0xFFFFFF) << 2 | len(words) // 4
+        if site in self.context.loop_candidates:
+            learned = self.context.loop_candidates[site]
+            return None if learned is None else [Candidate(rows, NONE, False) for rows in learned]
+        search = Search(self.tracer, 4 * len(words))
+        found = search.run(words)
+        if found is not None and search.provisional:
+            self._rechecks.append(Recheck(site, words, [each.rows for each in found]))
+        return found
+
+    def _single(self, source: str, rows: list[int], masks: list[int], guess: list[int]) -> Descriptor:
+        key = (source, *rows)
+        descriptor = self._descriptors.get(key)
+        if descriptor is None:
+            descriptor = self._descriptors[key] = self._describe(source, rows, guess)
+        for position in range(len(masks)):
+            mask = masks[position] & ~descriptor.shaping[position]
+            if mask:
+                descriptor.shaping[position] |= mask
+                value = self._word(descriptor, position, 0)
+                descriptor.state[position] = value & descriptor.shaping[position]
+                if self.context.rows.rows[rows[position]][0] != "const":
+                    self.context.plan.key_words.append(KeyWord(rows[position], mask, value & mask))
+        return descriptor
+
+    def _table(
+        self, table: Candidate, words: list[Node], source: str, masks: list[int], guess: list[int], chosen: Node
+    ) -> list[Choice]:
+        b, context, tracer = self.b, self.context, self.tracer
+        count = min(context.options.descriptor_array_size, table.element.bits + 1)
+        if count <= table.element.bits:
+            text = (
+                f"a table of descriptors is taken to have {count} entries (descriptor_array_size); later ones are null"
+            )
+            context.note("guess", text, b.address)
+        if table.assumes_stride:
+            context.note("guess", f"a table of descriptors is taken to step by {4 * len(words)} bytes", b.address)
+        if count == 1 or not context.has(_INDEXING_FEATURES[source]):
+            return [self._entry(table, index, source, masks, guess, chosen) for index in range(count)]
+        whole = self._describe(source, table.rows, guess)
+        shaping = [position for position in range(len(masks)) if masks[position]]
+        kinds: list[list[int]] = []
+        for index in range(count):
+            state = [0] * len(words)
+            for position in shaping:
+                state[position] = self._word(whole, position, index) & masks[position]
+                context.plan.key_words.append(KeyWord(table.rows[position], masks[position], state[position], index))
+            if state not in kinds:
+                kinds.append(state)
+        inside = b.ult(table.element, b.const(count))
+        element = b.select(inside, table.element, b.zero)
+        found: list[Choice] = []
+        for state in kinds:
+            key = (source, *table.rows, *masks, *state)
+            descriptor = self._descriptors.setdefault(key, Descriptor(source, table.rows))
+            descriptor.state, descriptor.count = state, count
+            descriptor.assumed, descriptor.hint = whole.assumed, whole.hint
+            match = b.both(chosen, inside)
+            if len(kinds) > 1:
+                condition = tracer.number(1)
+                for position in shaping:
+                    match = b.both(
+                        match, b.eq(b.and_(words[position], b.const(masks[position])), b.const(state[position]))
+                    )
+                    bits = context.rows.add("and", table.rows[position], tracer.number(masks[position]))
+                    condition = context.rows.add(
+                        "and", condition, context.rows.add("eq", bits, tracer.number(state[position]))
+                    )
+                descriptor.condition = condition
+            found.append(Choice(descriptor, words, match, element))
+        return found
+
+    def _entry(
+        self, table: Candidate, index: int, source: str, masks: list[int], guess: list[int], chosen: Node
+    ) -> Choice:
+        """One entry of a table as a binding of its own, for a host that cannot index descriptors."""
+        rows = self.context.rows.substituted(table.rows, index)
+        match = self.b.both(chosen, self.b.eq(table.element, self.b.const(index)))
+        return Choice(self._single(source, rows, masks, guess), [self.host(row) for row in rows], match, NONE)
+
+    def _describe(self, source: str, rows: list[int], guess: list[int]) -> Descriptor:
+        descriptor = Descriptor(source, rows)
+        shader = self.context.shader
+        if shader.partial or shader.hints:
+            path = self._path(rows[0])
+            descriptor.hint = shader.hints.get(path, _NO_HINT)
+            if shader.partial and source != "pointer" and self._is_missing(rows):
+                hinted = list(descriptor.hint.words)
+                descriptor.assumed = (hinted + [0] * 4)[: len(rows)] if len(hinted) >= 4 else guess
+                place = (
+                    f"in user data {path[0]}" + "".join([f", then dword {step}" for step in path[1:]])
+                    if path
+                    else "here"
+                )
+                basis = "the file's tables" if hinted else "its use"
+                self.context.note("guess", f"the {_TITLES[source]} {place} is guessed from {basis}", self.b.address)
+        return descriptor
+
+    def _is_missing(self, rows: list[int]) -> bool:
+        """A load that the GPU may never reach gives 0 where a file lacks the memory."""
+        for row in rows:
+            value = self.context.evaluator.value(row)
+            if value == UNKNOWN:
+                return True
+        loaded = self.context.rows.rows[rows[0]][0] != "const"
+        return loaded and not any(self.context.evaluator.value(row) for row in rows)
+
+    def _word(self, descriptor: Descriptor, position: int, index: int) -> int:
+        row = descriptor.rows[position]
+        if descriptor.assumed and self.context.rows.rows[row][0] != "const":
+            return descriptor.assumed[position]
+        value = self.context.evaluator.value(row, index)
+        if value == UNKNOWN:
+            self._require_partial(row, f"the {_TITLES[descriptor.source]}")
+        return value
+
+    def _require_partial(self, row: int, what: str) -> None:
+        if not self.context.shader.partial:
+            raise MalformedError(f"{what} cannot be read: {self.context.evaluator.cause(row)}", self.b.address)
+
+    def _path(self, row: int) -> tuple[int, ...]:
+        """The path of `Shader.hints` that a descriptor's first word came by, or () if it has none."""
+        rows = self.context.rows.rows
+        steps: list[int] = []
+        while True:
+            op, a, b, c = rows[row]
+            if op == "user":
+                return (a, *reversed(steps))
+            if op == "load" or op == "load_or_zero":
+                steps.append(rows[c][1] // 4 if rows[c][0] == "const" else 0)
+                row = a
+            elif op == "select":
+                row = b
+            elif (op == "and" or op == "or") and rows[b][0] == "const":
+                row = a
+            else:
+                return ()

@@ -1,0 +1,264 @@
+"""The registers of one wave as SSA values, and what an instruction's handler uses to read and write them.
+
+A pair of SGPRs has two views, both exact: two numbers, and each lane's own bit. A write fills one view and
+empties the other, which is derived if it is ever read. Masks that only meet other masks never become numbers.
+
+A VGPR holds its exact value in all 64 lanes: a write is `select(EXEC, new, old)`. A read under EXEC looks through
+each such select whose condition EXEC implies, so what it returns is right only in the lanes that are on.
+"""
+
+from typing import Final, final
+
+from gcn2spv.errors import UnsupportedError
+from gcn2spv.gcn import instruction as gcn
+from gcn2spv.gcn.instruction import EXEC, VGPR, Instruction
+from gcn2spv.ir import ops
+from gcn2spv.ir.builder import ONE, Builder, is_whole_quads
+from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.places import Resource
+from gcn2spv.ir.types import LANE
+from gcn2spv.lift.context import Context
+from gcn2spv.lift.interface import Interface
+from gcn2spv.lift.resources import Resources
+
+# Slots of `Wave.slots`. Scalar registers and VGPRs sit at their operand numbers.
+MASKS: Final = 128  # + n / 2: the lane view of s[n:n+1]
+EXEC_MASK: Final = MASKS + EXEC // 2
+FIRST_BOOL: Final = MASKS
+SCC_SLOT: Final = 192
+VALID: Final = 193  # the pixels that the last export kept
+SKIP_VECTOR: Final = 194  # set by s_setvskip
+FIRST_EXTRA: Final = 200  # words that are no register of the hardware's file
+JUMP_TARGET: Final = 200
+ENTRY_CHOICE: Final = 201  # into an irreducible loop
+RESUME_AT: Final = 202  # after a phase
+FORK_DEPTH: Final = 203
+MODE: Final = 204
+STAGE_SLOTS: Final = 208  # up to 255, for a stage's own state
+
+_INLINE_FLOATS: Final = [0x3F000000, 0xBF000000, ONE, 0xBF800000, 0x40000000, 0xC0000000, 0x40800000, 0xC0800000]
+_INLINE_DOUBLES: Final = [
+    0x3FE00000, 0xBFE00000, 0x3FF00000, 0xBFF00000, 0x40000000, 0xC0000000, 0x40100000, 0xC0100000,
+]  # fmt: skip
+_OUTPUT_FACTORS: Final = [ONE, 0x40000000, 0x40800000, 0x3F000000]
+
+
+@final
+class Wave:
+    def __init__(self, context: Context, builder: Builder, vgpr_count: int) -> None:
+        self.context = context
+        self.b = builder
+        self.resources = Resources(context, builder)
+        self.interface = Interface(context, builder)
+        self.slots = [builder.zero] * (VGPR + vgpr_count)
+        for slot in range(FIRST_BOOL, FIRST_EXTRA):
+            self.slots[slot] = builder.false
+        self.exec = builder.true  # always the lane view of EXEC
+        self.strict = context.options.strict_floats
+        # The float mode, which the launch sets
+        self.flushes = True  # 32-bit denormals
+        self.flushes_doubles = False
+        self.dx10_clamp = True
+        self.ieee = False
+        # The launch also sets these
+        self.group_threads = 64
+        self.group_index = NONE  # in the dispatch's order
+        self.lds_bytes = 0
+        self.scratch_offset = NONE  # the launch SGPR, where scratch is on
+        self.memories: dict[str, Resource] = {}  # LDS, GDS and the like, made on first use
+        self.pc_low = NONE  # the address of the code being lifted, less its offset in `pc_base`
+        self.pc_high = NONE
+        self.pc_base = 0
+        self.lds_direct = NONE  # the value of that operand, for the instruction that has it
+
+    def unsupported(self, cause: str) -> UnsupportedError:
+        return UnsupportedError(cause, self.b.address)
+
+    def approximate(self, text: str) -> None:
+        self.context.note("approximation", text, self.b.address)
+
+    def guess(self, text: str) -> None:
+        self.context.note("guess", text, self.b.address)
+
+    # Scalar registers
+
+    def sgpr(self, code: int) -> Node:
+        value = self.slots[code]
+        return self.b.ballot(self.slots[MASKS + code // 2], code & 1) if value is NONE else value
+
+    def sgprs(self, code: int, count: int) -> list[Node]:
+        return [self.sgpr(each) for each in range(code, code + count)]
+
+    def set_sgpr(self, code: int, value: Node) -> None:
+        slots = self.slots
+        if slots[code ^ 1] is NONE:
+            slots[code ^ 1] = self.sgpr(code ^ 1)
+        slots[code] = value
+        slots[MASKS + code // 2] = NONE
+        if code >= EXEC:
+            self.exec = slots[EXEC_MASK] = self.mask(EXEC)
+
+    def mask(self, code: int, literal: int = 0) -> Node:
+        """Each lane's bit of a 64-bit operand."""
+        if code < MASKS and code & 1 == 0:
+            value = self.slots[MASKS + code // 2]
+            if value is not NONE:
+                return value
+        low, high = self.pair(code, literal)
+        return self.b.lane_bit(low, high)
+
+    def set_mask(self, code: int, value: Node) -> None:
+        slots = self.slots
+        if code & 1:
+            self.set_sgpr(code, self.b.ballot(value, 0))
+            self.set_sgpr(code + 1, self.b.ballot(value, 1))
+            return
+        slots[code] = slots[code + 1] = NONE
+        slots[MASKS + code // 2] = value
+        if code == EXEC:
+            self.exec = value
+
+    def holds_mask(self, code: int) -> bool:
+        """Whether a 64-bit operand is at hand in its lane view."""
+        return code < MASKS and code & 1 == 0 and self.slots[MASKS + code // 2] is not NONE
+
+    def holds_numbers(self, code: int) -> bool:
+        return code >= MASKS or code & 1 == 1 or self.slots[code] is not NONE
+
+    @property
+    def scc(self) -> Node:
+        return self.slots[SCC_SLOT]
+
+    def set_scc(self, value: Node) -> None:
+        self.slots[SCC_SLOT] = value
+
+    # Vector registers
+
+    def vgpr(self, code: int) -> Node:
+        """Right in the lanes that are on."""
+        value = self.whole_vgpr(code)
+        return self.within(self.exec, value) if value.op is ops.SELECT else value
+
+    def whole_vgpr(self, code: int) -> Node:
+        """Right in all 64 lanes."""
+        return self.slots[code] if code < len(self.slots) else self.b.zero
+
+    def quad_vgpr(self, code: int) -> Node:
+        """Right in every lane of a quad that has a lane on, as a derivative needs."""
+        value = self.whole_vgpr(code)
+        if is_whole_quads(self.exec):
+            return self.within(self.exec, value)
+        while value.op is ops.SELECT and self._covers_quads(value.a):
+            value = value.b
+        return value
+
+    def _covers_quads(self, mask: Node) -> bool:
+        whole = is_whole_quads(mask) or (mask.op is ops.PRESENT and self.context.stage == "ps")
+        return whole and self.b.implies(self.exec, mask)
+
+    def within(self, mask: Node, value: Node) -> Node:
+        """`value`, simplified for the lanes of `mask`."""
+        b = self.b
+        if mask is b.true:
+            return value
+        for _ in range(8):
+            if value.op is not ops.SELECT:
+                break
+            if b.implies(mask, value.a):
+                value = value.b
+            elif b.logic.implies(mask.bits, value.a.bits ^ 1):
+                value = value.c
+            else:
+                break
+        return value
+
+    def outside(self, mask: Node, value: Node) -> Node:
+        """`value`, simplified for the lanes that `mask` leaves out."""
+        while value.op is ops.SELECT and self.b.implies(value.a, mask):
+            value = value.c
+        return value
+
+    def set_vgpr(self, code: int, value: Node) -> None:
+        """Write the lanes that are on."""
+        mask = self.exec
+        if mask is not self.b.true:
+            value = self.b.select(mask, value, self.outside(mask, self.slots[code]))
+        self.slots[code] = value
+
+    # Operands of any kind
+
+    def word(self, code: int, literal: int = 0) -> Node:
+        if code >= VGPR:
+            return self.vgpr(code)
+        if code < MASKS:
+            return self.sgpr(code)
+        b = self.b
+        if code == gcn.LITERAL:
+            return b.const(literal)
+        if code <= 208:
+            return b.const(code - 128 if code <= 192 else 192 - code)
+        if code < 248:
+            return b.const(_INLINE_FLOATS[code - gcn.INLINE_HALF])
+        if code == gcn.SCC:
+            return b.from_bool(self.scc)
+        if code == gcn.LDS_DIRECT:
+            return self.lds_direct
+        return b.from_bool(b.negate(self.nonzero(gcn.VCC if code == gcn.VCCZ else EXEC)))
+
+    def pair(self, code: int, literal: int = 0) -> tuple[Node, Node]:
+        """A 64-bit integer operand. A literal is extended with zeros, an inline integer with its sign."""
+        if code >= VGPR or code < MASKS:
+            return self.word(code), self.word(code + 1)
+        if gcn.INLINE_HALF <= code < 248:
+            return self.b.zero, self.b.const(_INLINE_DOUBLES[code - gcn.INLINE_HALF])
+        return self.word(code, literal), self.b.const(-1 if 192 < code <= 208 else 0)
+
+    def nonzero(self, code: int) -> Node:
+        """Whether any bit of a pair of SGPRs is set."""
+        b = self.b
+        if self.holds_mask(code) and (self.slots[code] is NONE or self.slots[MASKS + code // 2].level != LANE):
+            return b.any(self.mask(code))
+        return b.ne(b.or_(self.sgpr(code), self.sgpr(code + 1)), b.zero)
+
+    def src0(self, inst: Instruction) -> Node:
+        return self.word(inst.src0, inst.word1)
+
+    def src1(self, inst: Instruction) -> Node:
+        return self.word(inst.src1, inst.word1)
+
+    def src2(self, inst: Instruction) -> Node:
+        return self.word(inst.src2, inst.word1)
+
+    def float0(self, inst: Instruction) -> Node:
+        """A source as arithmetic sees it: with its modifiers, and flushed in strict mode."""
+        return self.flushed(self.modified(self.word(inst.src0, inst.word1), inst.modifiers))
+
+    def float1(self, inst: Instruction) -> Node:
+        return self.flushed(self.modified(self.word(inst.src1, inst.word1), inst.modifiers >> 1))
+
+    def float2(self, inst: Instruction) -> Node:
+        return self.flushed(self.modified(self.word(inst.src2, inst.word1), inst.modifiers >> 2))
+
+    def modified(self, value: Node, modifiers: int) -> Node:
+        """`modifiers` are the instruction's, shifted right by the source's position."""
+        if modifiers & gcn.ABS:
+            value = self.b.and_(value, self.b.const(0x7FFFFFFF)) if self.strict else self.b.fabs(value)
+        if modifiers & gcn.NEG:
+            value = self.b.xor(value, self.b.const(0x80000000)) if self.strict else self.b.fneg(value)
+        return value
+
+    def flushed(self, value: Node) -> Node:
+        return self.b.flush(value) if self.strict and self.flushes else value
+
+    def set_float(self, inst: Instruction, value: Node) -> None:
+        """Write the result of float arithmetic, through the output multiplier and the clamp."""
+        b = self.b
+        value = self.flushed(value)
+        if inst.modifiers >= gcn.CLAMP:
+            factor = inst.modifiers >> gcn.OMOD_SHIFT
+            if factor and self.flushes and not self.ieee:
+                value = self.flushed(b.pure(ops.FMUL, value, b.const(_OUTPUT_FACTORS[factor])))
+            if inst.modifiers & gcn.CLAMP:
+                clamped = b.pure(ops.FCLAMP, value, b.zero, b.const(ONE))
+                value = clamped if self.dx10_clamp else b.select(b.pure(ops.IS_NAN, value), value, clamped)
+        self.set_vgpr(inst.dst, value)

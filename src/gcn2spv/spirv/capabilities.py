@@ -1,0 +1,88 @@
+"""SPIR-V capabilities, and the Vulkan feature and SPIR-V extension that each one needs."""
+
+from typing import Final
+
+SHADER: Final = 1
+GEOMETRY: Final = 2
+TESSELLATION: Final = 3
+FLOAT64: Final = 10
+INT64: Final = 11
+INT64_ATOMICS: Final = 12  # whose feature depends on the storage class
+IMAGE_GATHER_EXTENDED: Final = 25
+STORAGE_IMAGE_MULTISAMPLE: Final = 27
+CLIP_DISTANCE: Final = 32
+CULL_DISTANCE: Final = 33
+IMAGE_CUBE_ARRAY: Final = 34
+SAMPLE_RATE_SHADING: Final = 35
+MIN_LOD: Final = 42
+SAMPLED_1D: Final = 43
+IMAGE_1D: Final = 44
+SAMPLED_CUBE_ARRAY: Final = 45
+SAMPLED_BUFFER: Final = 46
+IMAGE_BUFFER: Final = 47
+IMAGE_MS_ARRAY: Final = 48
+STORAGE_IMAGE_EXTENDED_FORMATS: Final = 49
+IMAGE_QUERY: Final = 50
+DERIVATIVE_CONTROL: Final = 51
+INTERPOLATION_FUNCTION: Final = 52
+TRANSFORM_FEEDBACK: Final = 53
+GEOMETRY_STREAMS: Final = 54
+STORAGE_IMAGE_READ_WITHOUT_FORMAT: Final = 55
+STORAGE_IMAGE_WRITE_WITHOUT_FORMAT: Final = 56
+MULTI_VIEWPORT: Final = 57
+GROUP_NON_UNIFORM: Final = 61
+GROUP_NON_UNIFORM_BALLOT: Final = 64
+GROUP_NON_UNIFORM_SHUFFLE: Final = 65
+GROUP_NON_UNIFORM_QUAD: Final = 68
+DRAW_PARAMETERS: Final = 4427
+STORAGE_INPUT_OUTPUT_16: Final = 4436
+STENCIL_EXPORT: Final = 5013
+VIEWPORT_INDEX_LAYER: Final = 5254
+FRAGMENT_BARYCENTRIC: Final = 5284
+NON_UNIFORM: Final = 5301
+SAMPLED_IMAGE_NON_UNIFORM: Final = 5307
+STORAGE_BUFFER_NON_UNIFORM: Final = 5308
+STORAGE_IMAGE_NON_UNIFORM: Final = 5309
+PHYSICAL_ADDRESSES: Final = 5347
+
+FEATURES: Final = {
+    GEOMETRY: "geometryShader",
+    TESSELLATION: "tessellationShader",
+    FLOAT64: "shaderFloat64",
+    INT64: "shaderInt64",
+    IMAGE_GATHER_EXTENDED: "shaderImageGatherExtended",
+    STORAGE_IMAGE_MULTISAMPLE: "shaderStorageImageMultisample",
+    CLIP_DISTANCE: "shaderClipDistance",
+    CULL_DISTANCE: "shaderCullDistance",
+    IMAGE_CUBE_ARRAY: "imageCubeArray",
+    SAMPLE_RATE_SHADING: "sampleRateShading",
+    MIN_LOD: "shaderResourceMinLod",
+    SAMPLED_CUBE_ARRAY: "imageCubeArray",
+    STORAGE_IMAGE_EXTENDED_FORMATS: "shaderStorageImageExtendedFormats",
+    INTERPOLATION_FUNCTION: "sampleRateShading",
+    TRANSFORM_FEEDBACK: "transformFeedback",
+    GEOMETRY_STREAMS: "geometryStreams",
+    STORAGE_IMAGE_READ_WITHOUT_FORMAT: "shaderStorageImageReadWithoutFormat",
+    STORAGE_IMAGE_WRITE_WITHOUT_FORMAT: "shaderStorageImageWriteWithoutFormat",
+    MULTI_VIEWPORT: "multiViewport",
+    GROUP_NON_UNIFORM_BALLOT: "subgroupBallot",
+    GROUP_NON_UNIFORM_SHUFFLE: "subgroupShuffle",
+    GROUP_NON_UNIFORM_QUAD: "subgroupQuad",
+    DRAW_PARAMETERS: "shaderDrawParameters",
+    STORAGE_INPUT_OUTPUT_16: "storageInputOutput16",
+    VIEWPORT_INDEX_LAYER: "shaderOutputLayer",
+    FRAGMENT_BARYCENTRIC: "fragmentShaderBarycentric",
+    SAMPLED_IMAGE_NON_UNIFORM: "shaderSampledImageArrayNonUniformIndexing",
+    STORAGE_BUFFER_NON_UNIFORM: "shaderStorageBufferArrayNonUniformIndexing",
+    STORAGE_IMAGE_NON_UNIFORM: "shaderStorageImageArrayNonUniformIndexing",
+    PHYSICAL_ADDRESSES: "bufferDeviceAddress",
+}
+EXTENSIONS: Final = {
+    STENCIL_EXPORT: "SPV_EXT_shader_stencil_export",
+    VIEWPORT_INDEX_LAYER: "SPV_EXT_shader_viewport_index_layer",
+    FRAGMENT_BARYCENTRIC: "SPV_KHR_fragment_shader_barycentric",
+}
+EXTENSIONS_BEFORE_1_5: Final = {
+    NON_UNIFORM: "SPV_EXT_descriptor_indexing",
+    PHYSICAL_ADDRESSES: "SPV_KHR_physical_storage_buffer",
+}

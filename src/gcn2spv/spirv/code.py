@@ -1,0 +1,151 @@
+"""Writes the instructions of the one function. Handlers for operations with no SPIR-V twin are built on this."""
+
+from collections.abc import Callable
+from typing import Final, final
+
+from librt.strings import BytesWriter, write_u32_le
+
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.ops import Op
+from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT
+from gcn2spv.plan.model import Plan
+from gcn2spv.spirv.module import FUNCTION, Module, write
+
+LOAD: Final = 61
+STORE: Final = 62
+ACCESS_CHAIN: Final = 65
+CONSTRUCT: Final = 80
+EXTRACT: Final = 81
+BITCAST: Final = 124
+SELECT: Final = 169
+PHI: Final = 245
+LOOP_MERGE: Final = 246
+SELECTION_MERGE: Final = 247
+BRANCH: Final = 249
+BRANCH_CONDITIONAL: Final = 250
+
+# Scopes
+DEVICE_SCOPE: Final = 1
+WORKGROUP_SCOPE: Final = 2
+SUBGROUP_SCOPE: Final = 3
+
+
+@final
+class Code:
+    """Methods take IR types (`kind`) unless a parameter is called `type_id`, and return the result's id."""
+
+    def __init__(self, module: Module, plan: Plan, stage: str) -> None:
+        self.module = module
+        self.plan = plan
+        self.stage = stage
+        self.body = BytesWriter()
+        self.variables = BytesWriter()
+        self.label = 0  # of the open block
+        self.cached: dict[str, int] = {}  # ids that handlers declare once
+        self.open_loops: list[list[int]] = []
+        self.barrier_semantics = 0  # the kinds of memory that the shader writes
+        self.exact: list[int] = []  # results that get NoContraction
+
+    def value(self, node: Node, kind: int) -> int:
+        """An operand, as the type that its operation's signature gives it."""
+        found = node.id if kind == node.type else node.cast_id
+        if found:
+            return found
+        if node.op is ops.CONST:
+            return self.module.constant(kind, node.imm)
+        if node.op is ops.BOOL_CONST:
+            return self.module.constant(BOOL, node.imm)
+        if node.op is ops.DOUBLE_CONST:
+            return self.module.shared_constant(43, self.module.type(DOUBLE), [node.a.imm, node.b.imm])
+        assert node.id, f"{node.op.name} is read before it is made"
+        return self.op1(BITCAST, kind, node.id)
+
+    def uint(self, node: Node) -> int:
+        return self.value(node, UINT)
+
+    def float(self, node: Node) -> int:
+        return self.value(node, FLOAT)
+
+    def start(self, opcode: int, type_id: int, operands: int) -> int:
+        """The head of an instruction with a result. The caller writes its operands next."""
+        module = self.module
+        result = module.next_id
+        module.next_id = result + 1
+        body = self.body
+        write_u32_le(body, (operands + 3) << 16 | opcode)
+        write_u32_le(body, type_id)
+        write_u32_le(body, result)
+        return result
+
+    def op1(self, opcode: int, kind: int, a: int) -> int:
+        result = self.start(opcode, self.module.type(kind), 1)
+        write_u32_le(self.body, a)
+        return result
+
+    def op2(self, opcode: int, kind: int, a: int, b: int) -> int:
+        result = self.start(opcode, self.module.type(kind), 2)
+        write_u32_le(self.body, a)
+        write_u32_le(self.body, b)
+        return result
+
+    def op(self, opcode: int, kind: int, operands: list[int]) -> int:
+        return self.typed(opcode, self.module.type(kind), operands)
+
+    def typed(self, opcode: int, type_id: int, operands: list[int]) -> int:
+        result = self.start(opcode, type_id, len(operands))
+        for operand in operands:
+            write_u32_le(self.body, operand)
+        return result
+
+    def glsl(self, instruction: int, kind: int, operands: list[int]) -> int:
+        return self.op(12, kind, [self.module.glsl_set(), instruction, *operands])
+
+    def do(self, opcode: int, operands: list[int]) -> None:
+        """An instruction with no result."""
+        write(self.body, opcode, operands)
+
+    def chain(self, storage: int, kind: int, operands: list[int]) -> int:
+        return self.typed(ACCESS_CHAIN, self.module.pointer(storage, self.module.type(kind)), operands)
+
+    def local(self, type_id: int) -> int:
+        pointer = self.module.pointer(FUNCTION, type_id)
+        result = self.module.new_id()
+        write(self.variables, 59, [pointer, result, FUNCTION])
+        return result
+
+    def begin(self, label: int) -> None:
+        write_u32_le(self.body, 2 << 16 | 248)
+        write_u32_le(self.body, label)
+        self.label = label
+
+    def jump(self, label: int) -> None:
+        write_u32_le(self.body, 2 << 16 | BRANCH)
+        write_u32_le(self.body, label)
+
+    def begin_if(self, condition: int) -> int:
+        """Returns the label to give `end_if`."""
+        inside, merge = self.module.new_id(), self.module.new_id()
+        self.do(SELECTION_MERGE, [merge, 0])
+        self.do(BRANCH_CONDITIONAL, [condition, inside, merge])
+        self.begin(inside)
+        return merge
+
+    def end_if(self, merge: int) -> None:
+        self.jump(merge)
+        self.begin(merge)
+
+
+Handler = Callable[[Code, Node], int]
+HANDLERS: Final[dict[int, Handler]] = {}
+
+
+def emits(*operations: Op) -> Callable[[Handler], Handler]:
+    """A handler returns the result's id, or 0. A node's `mask` has been dealt with by then."""
+
+    def decorate(handler: Handler) -> Handler:
+        for operation in operations:
+            HANDLERS[operation.index] = handler
+        return handler
+
+    return decorate

@@ -1,0 +1,255 @@
+"""The sections of a SPIR-V module outside its function, with each type and constant declared once."""
+
+from typing import Final, final
+
+from librt.strings import BytesWriter, write_u32_le
+
+from gcn2spv.errors import UnsupportedError
+from gcn2spv.ir import types
+from gcn2spv.options import Options
+from gcn2spv.spirv import capabilities
+
+# Storage classes
+UNIFORM_CONSTANT: Final = 0
+INPUT: Final = 1
+UNIFORM: Final = 2
+OUTPUT: Final = 3
+WORKGROUP: Final = 4
+PRIVATE: Final = 6
+FUNCTION: Final = 7
+PUSH_CONSTANT: Final = 9
+IMAGE: Final = 11
+STORAGE_BUFFER: Final = 12
+PHYSICAL: Final = 5349
+
+# Decorations
+BLOCK: Final = 2
+ARRAY_STRIDE: Final = 6
+BUILT_IN: Final = 11
+ALIASED: Final = 20
+COHERENT: Final = 23
+NON_WRITABLE: Final = 24
+NON_READABLE: Final = 25
+LOCATION: Final = 30
+BINDING: Final = 33
+DESCRIPTOR_SET: Final = 34
+OFFSET: Final = 35
+NO_CONTRACTION: Final = 42
+NON_UNIFORM: Final = 5300
+
+_SCALAR_TYPES: Final = {
+    types.VOID: [19],
+    types.BOOL: [20],
+    types.UINT: [21, 32, 0],
+    types.SINT: [21, 32, 1],
+    types.ULONG: [21, 64, 0],
+    types.HALF: [22, 16],
+    types.FLOAT: [22, 32],
+    types.DOUBLE: [22, 64],
+}
+_TYPE_CAPABILITIES: Final = {
+    types.DOUBLE: capabilities.FLOAT64,
+    types.ULONG: capabilities.INT64,
+    types.HALF: capabilities.STORAGE_INPUT_OUTPUT_16,
+}
+
+
+def write(section: BytesWriter, opcode: int, operands: list[int]) -> None:
+    write_u32_le(section, (len(operands) + 1) << 16 | opcode)
+    for operand in operands:
+        write_u32_le(section, operand)
+
+
+def write_with_text(section: BytesWriter, opcode: int, before: list[int], text: str, after: int = 0) -> None:
+    """`after` counts the words that the caller goes on to write."""
+    data = text.encode()
+    words = len(data) // 4 + 1
+    write_u32_le(section, (1 + len(before) + words + after) << 16 | opcode)
+    for operand in before:
+        write_u32_le(section, operand)
+    section.write(data)
+    for _ in range(4 * words - len(data)):
+        section.append(0)
+
+
+@final
+class Module:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.version = 0x10300 if options.vulkan == "1.1" else 0x10500
+        self.next_id = 1
+        self.address = -1  # of the instruction being emitted, for errors
+        self.capabilities = [capabilities.SHADER]
+        self.features: list[str] = []
+        self.interface: list[int] = []
+        self.sources = BytesWriter()
+        self.names = BytesWriter()
+        self.decorations = BytesWriter()
+        self.declarations = BytesWriter()
+        self.glsl = 0
+        self._simple_types = [0] * 80
+        self._types: dict[tuple[int, ...], int] = {}
+        self._pointers: dict[int, int] = {}
+        self._constants: dict[int, int] = {}
+
+    def new_id(self) -> int:
+        self.next_id += 1
+        return self.next_id - 1
+
+    def need(self, capability: int) -> None:
+        if capability not in self.capabilities:
+            self.capabilities.append(capability)
+            feature = capabilities.FEATURES.get(capability)
+            if feature is not None:
+                self.need_feature(feature)
+
+    def need_feature(self, feature: str) -> None:
+        if feature not in self.features:
+            if feature not in self.options.features:
+                raise UnsupportedError(f"the host lacks the feature {feature}", max(self.address, 0))
+            self.features.append(feature)
+
+    def glsl_set(self) -> int:
+        if self.glsl == 0:
+            self.glsl = self.new_id()
+        return self.glsl
+
+    def type(self, kind: int) -> int:
+        """The id of a scalar or vector type of the IR."""
+        found = self._simple_types[kind]
+        if found == 0:
+            if kind > types.SCALAR:
+                found = self.new_type(23, [self.type(kind & types.SCALAR), kind >> 4])
+            else:
+                found = self.new_type(_SCALAR_TYPES[kind][0], _SCALAR_TYPES[kind][1:])
+                if kind in _TYPE_CAPABILITIES:
+                    self.need(_TYPE_CAPABILITIES[kind])
+            self._simple_types[kind] = found
+        return found
+
+    def new_type(self, opcode: int, operands: list[int]) -> int:
+        """A type of its own, which may then be decorated."""
+        result = self.new_id()
+        section = self.declarations
+        write_u32_le(section, (len(operands) + 2) << 16 | opcode)
+        write_u32_le(section, result)
+        for operand in operands:
+            write_u32_le(section, operand)
+        return result
+
+    def shared_type(self, opcode: int, operands: list[int]) -> int:
+        key = (opcode, *operands)
+        found = self._types.get(key, 0)
+        if found == 0:
+            found = self._types[key] = self.new_type(opcode, operands)
+        return found
+
+    def array(self, element: int, length: int) -> int:
+        return self.shared_type(28, [element, self.uint(length)])
+
+    def pointer(self, storage: int, target: int) -> int:
+        key = target << 13 | storage
+        found = self._pointers.get(key, 0)
+        if found == 0:
+            found = self._pointers[key] = self.new_type(32, [storage, target])
+        return found
+
+    def uint(self, value: int) -> int:
+        return self.constant(types.UINT, value)
+
+    def constant(self, kind: int, bits: int) -> int:
+        """A bool or a 32-bit scalar."""
+        key = bits << 4 | kind
+        found = self._constants.get(key, 0)
+        if found == 0:
+            type_id = self.type(kind)
+            found = self._constants[key] = self.new_id()
+            section = self.declarations
+            write_u32_le(section, 3 << 16 | 42 - bits if kind == types.BOOL else 4 << 16 | 43)
+            write_u32_le(section, type_id)
+            write_u32_le(section, found)
+            if kind != types.BOOL:
+                write_u32_le(section, bits)
+        return found
+
+    def shared_constant(self, opcode: int, type_id: int, operands: list[int]) -> int:
+        """A wide constant (43), a composite (44) or a null (46)."""
+        key = (opcode, type_id, *operands)
+        found = self._types.get(key, 0)
+        if found == 0:
+            found = self._types[key] = self.new_id()
+            write(self.declarations, opcode, [type_id, found, *operands])
+        return found
+
+    def zero(self, kind: int) -> int:
+        if kind == types.UINT or kind == types.FLOAT or kind == types.BOOL:
+            return self.constant(kind, 0)
+        return self.shared_constant(46, self.type(kind), [])
+
+    def variable(self, storage: int, type_id: int, name: str = "", initial: int = 0) -> int:
+        pointer = self.pointer(storage, type_id)
+        result = self.new_id()
+        write(self.declarations, 59, [pointer, result, storage, initial] if initial else [pointer, result, storage])
+        if storage == INPUT or storage == OUTPUT or self.version >= 0x10400:
+            self.interface.append(result)
+        self.name(result, name)
+        return result
+
+    def name(self, target: int, name: str) -> None:
+        if name:
+            write_with_text(self.names, 5, [target], name[:200])
+
+    def name_member(self, target: int, member: int, name: str) -> None:
+        if name:
+            write_with_text(self.names, 6, [target, member], name[:200])
+
+    def decorate(self, target: int, decoration: int, operand: int = -1) -> None:
+        section = self.decorations
+        write_u32_le(section, (3 if operand < 0 else 4) << 16 | 71)
+        write_u32_le(section, target)
+        write_u32_le(section, decoration)
+        if operand >= 0:
+            write_u32_le(section, operand)
+
+    def decorate_member(self, target: int, member: int, decoration: int, operand: int = -1) -> None:
+        write(
+            self.decorations, 72, [target, member, decoration] if operand < 0 else [target, member, decoration, operand]
+        )
+
+    def decorate_all(self, targets: list[int], decoration: int) -> None:
+        """Through a group, where that is shorter."""
+        if len(targets) < 4:
+            for target in targets:
+                self.decorate(target, decoration)
+            return
+        group = self.new_id()
+        self.decorate(group, decoration)
+        write(self.decorations, 73, [group])
+        for start in range(0, len(targets), 60_000):
+            write(self.decorations, 74, [group, *targets[start : start + 60_000]])
+
+    def finish(self, model: int, main: int, modes: list[list[int]], function: list[BytesWriter]) -> bytes:
+        out = BytesWriter()
+        for word in (0x07230203, self.version, 0, self.next_id, 0):
+            write_u32_le(out, word)
+        for capability in self.capabilities:
+            write(out, 17, [capability])
+        for capability in self.capabilities:
+            extension = capabilities.EXTENSIONS.get(capability)
+            if extension is None and self.version < 0x10500:
+                extension = capabilities.EXTENSIONS_BEFORE_1_5.get(capability)
+            if extension is not None:
+                write_with_text(out, 10, [], extension)
+        if self.glsl:
+            write_with_text(out, 11, [self.glsl], "GLSL.std.450")
+        write(out, 14, [5348 if capabilities.PHYSICAL_ADDRESSES in self.capabilities else 0, 1])
+        write_with_text(out, 15, [model, main], "main", len(self.interface))
+        for variable in self.interface:
+            write_u32_le(out, variable)
+        for mode in modes:
+            write(out, 16, [main, *mode])
+        for section in (self.sources, self.names, self.decorations, self.declarations):
+            out.write(section.getvalue())
+        for section in function:
+            out.write(section.getvalue())
+        return out.getvalue()
