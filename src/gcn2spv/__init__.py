@@ -18,6 +18,9 @@ from typing import TYPE_CHECKING, Any
 from gcn2spv.errors import Error, LimitError, MalformedError, UnsupportedError
 
 if TYPE_CHECKING:
+    from gcn2spv.batch import translate_many as translate_many
+    from gcn2spv.cache import Cache as Cache
+    from gcn2spv.modding.replace import Replacements as Replacements
     from gcn2spv.options import Options as Options
     from gcn2spv.plan.model import Plan as Plan
     from gcn2spv.shader import Note as Note
@@ -27,11 +30,14 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Cache": "cache",
     "Note": "shader",
     "Options": "options",
     "Plan": "plan.model",
+    "Replacements": "modding.replace",
     "Shader": "shader",
     "Translation": "translation",
+    "translate_many": "batch",
 }
 __all__ = ["COMPILED", "Error", "LimitError", "MalformedError", "UnsupportedError", "disassemble", "load", "translate"]
 __all__ += _HOMES

@@ -2,12 +2,12 @@
 
 import argparse
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, get_args
 
 import gcn2spv
 from gcn2spv.errors import MalformedError
 from gcn2spv.options import FEATURES, PRESETS, Options
-from gcn2spv.shader import Shader
+from gcn2spv.shader import Shader, Stage
 
 _OWN_FLAGS = ("vulkan", "subgroup_size", "lane_model", "strict_floats", "debug")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -18,16 +18,49 @@ def number(text: str) -> int:
     return int(text, 16 if text.lower().startswith("0x") else 10)
 
 
+def numbers(text: str) -> list[int]:
+    return [number(part.strip()) for part in text.split(",")]
+
+
+def words(text: str) -> list[int | None]:
+    return [None if part.strip() == "_" else number(part.strip()) for part in text.split(",")]
+
+
+def register(text: str) -> tuple[str, int]:
+    name, value = text.split("=")
+    return name.strip(), number(value.strip())
+
+
+def descriptor(text: str) -> tuple[tuple[int, ...], list[int]]:
+    path, content = text.split("=")
+    return tuple(numbers(path.replace(".", ","))), numbers(content)
+
+
 def add_input_arguments(parser: argparse.ArgumentParser, help: str = "a shader, in any supported format") -> None:
     """`args.input`, and the flags that replace guesses."""
     parser.add_argument("input", metavar="IN", help=help)
-    group = parser.add_argument_group("state that the file lacks")
-    group.add_argument("--stage", type=str.lower, choices=["vs", "ps", "cs", "es", "gs", "ls", "hs"])
+    add = parser.add_argument_group("state that the file lacks, which is otherwise guessed").add_argument
+    add("--stage", type=str.lower, choices=get_args(Stage), help="of bare code, or which shader of a capture")
+    add("--user-sgprs", type=number, metavar="N", help="how many SGPRs hold user data")
+    add("--pixel-inputs", type=number, metavar="BITS", help="SPI_PS_INPUT_ENA")
+    add("--group-size", type=numbers, metavar="X,Y,Z", help="threads in a workgroup")
+    add("--register", type=register, action="append", metavar="NAME=VALUE", help="a register, by AMD's name")
+    add("--user-data", type=words, metavar="WORDS", help="from s0 on, with commas; _ keeps the file's word")
+    add(
+        "--descriptor",
+        type=descriptor,
+        action="append",
+        metavar="PATH=WORDS",
+        help="a V#, T# or S#: PATH 4 is in s4 on, and 2.8 at dword 8 of the table that s2 points to",
+    )
+    add("--fetch", metavar="FILE", help="the fetch shader's code")
 
 
 def input_overrides(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `gcn2spv.load`."""
-    return {"stage": args.stage}
+    names = ("stage", "user_sgprs", "pixel_inputs", "group_size", "user_data", "fetch")
+    overrides = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    return overrides | {"registers": dict(args.register or ()), "descriptors": dict(args.descriptor or ())}
 
 
 def load_input(args: argparse.Namespace) -> Shader:

@@ -1,0 +1,94 @@
+"""Translate a shader to SPIR-V, or every shader under a folder.
+
+examples:
+  gcn2spv translate examples/shaders/textured_ps.sb -o textured.spv --plan textured.json
+  gcn2spv translate examples/shaders/textured_ps.sb --preset apple --text
+  gcn2spv translate examples/shaders -o translated --summary summary.json
+"""
+
+import argparse
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import gcn2spv
+from gcn2spv.cli import flags
+from gcn2spv.cli.output import printable, report, write_outputs
+
+if TYPE_CHECKING:
+    from gcn2spv.translation import Translation
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", metavar="OUT", help="the module, or a folder for a folder; - is standard output")
+    add("--plan", metavar="OUT.json", help="also write the resource plan; a folder for a folder")
+    add("--text", action="store_true", help="write the module as text (needs spirv-dis), to OUT or standard output")
+    add("--dump-ir", action="store_true", help="print the IR after each pass")
+    add("--cache", metavar="DIR", help="keep translations in this folder, and reuse them")
+    add("--replace", metavar="DIR", help="use the edited shaders in this folder: see decompile")
+    add("-q", "--quiet", action="store_true", help="print no guesses, approximations, progress or summary")
+    add = parser.add_argument_group("for a folder").add_argument
+    add("-j", "--jobs", type=flags.number, metavar="N", help="how many processes; all cores by default")
+    add("--summary", metavar="OUT.json", help="also write the summary, with each failure, as JSON")
+    flags.add_input_arguments(parser, "a shader in any supported format, or a folder")
+    flags.add_option_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if os.path.isdir(args.input):
+        from gcn2spv.cli.folder import translate_folder
+
+        return translate_folder(args)
+    _check_outputs(args)
+    result = _translate(args)
+    outputs: dict[str, bytes | str] = {args.plan: result.plan.to_json()} if args.plan else {}
+    if args.text:
+        from gcn2spv.modding.decompile import spirv_text
+
+        outputs[args.output or "-"] = spirv_text(result.spirv)
+    elif args.output:
+        outputs[args.output] = result.spirv
+    write_outputs(outputs)
+    if not args.quiet:
+        for note in result.notes:
+            report(f"{args.input}: {note}")
+    return 0
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    if args.summary or args.jobs is not None:
+        raise gcn2spv.MalformedError("--summary and --jobs are for a folder, and this is none", file=args.input)
+    module = args.output or ("-" if args.text else None)
+    if not (module or args.plan or args.dump_ir):
+        raise gcn2spv.MalformedError("say where the module goes: -o OUT.spv, or --text to print it")
+    if args.output == "-" and not args.text and sys.stdout.isatty():
+        raise gcn2spv.MalformedError("a module is binary: add --text to print it")
+    named = [args.input, module, args.plan, "-" if args.dump_ir and not args.text else None]
+    places = [path if path == "-" else os.path.realpath(path) for path in named if path and path != os.devnull]
+    if len(set(places)) < len(places):
+        raise gcn2spv.MalformedError("the input and each output need a file of their own", file=args.input)
+
+
+def _translate(args: argparse.Namespace) -> "Translation":
+    options, shader = flags.options_from(args), flags.load_input(args)
+    if args.dump_ir:
+        from gcn2spv import pipeline
+
+        result = pipeline.translate(shader, options, _print_pass)
+    elif args.cache:
+        result = gcn2spv.Cache(args.cache).translate(shader, options)
+    else:
+        result = gcn2spv.translate(shader, options)
+    if args.replace:
+        from gcn2spv.modding.replace import Replacements, shader_name
+
+        replacements = Replacements(args.replace)
+        if not (replacements.find(result.plan) or args.quiet):
+            report(f"{args.input}: not replaced: {args.replace} holds no {shader_name(result.plan)}.glsl")
+        result = replacements.apply(result)
+    return result
+
+
+def _print_pass(name: str, text: str) -> None:
+    print(f"; after {name}", *map(printable, text.splitlines()), "", sep="\n")
