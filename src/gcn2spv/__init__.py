@@ -65,11 +65,14 @@ def translate(shader: Shader, options: Options | None = None) -> Translation:
     return _translator()(shader, options)
 
 
-def disassemble(shader: Shader, **style: bool) -> str:
-    """The shader as text that `llvm-mc -triple=amdgcn -mcpu=bonaire` assembles back to the same bytes."""
+def disassemble(shader: Shader, *, addresses: bool = False, nesting: bool = False) -> str:
+    """The shader as text that `llvm-mc -triple=amdgcn -mcpu=bonaire` assembles back to the same bytes.
+
+    `addresses` adds each line's offset and dwords as a comment; `nesting` indents loops and conditional code.
+    """
     from gcn2spv.gcn import disassembler
 
-    return disassembler.disassemble(shader, **style)
+    return disassembler.disassemble(shader, addresses=addresses, nesting=nesting)
 
 
 @cache
