@@ -1,0 +1,40 @@
+"""A wave64 interpreter: runs a capture's GCN code itself, as the judge of its translation.
+
+It is written from the manuals, and shares only `gcn` and the capture with the translator.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gcn2spv import limits
+from gcn2spv.capture import Capture
+from gcn2spv.errors import Error
+from gcn2spv.reference import compute, graphics
+from gcn2spv.reference.machine import Machine, Report
+
+__all__ = ["Report", "run"]
+
+
+def run(
+    capture: Capture,
+    *,
+    step_limit: int = limits.REFERENCE_STEPS,
+    trace: Callable[[str], None] | None = None,
+    report: Report | None = None,
+) -> Capture:
+    """Runs the dispatch or the draw, changing the capture's memory and GDS in place, and returns the capture.
+
+    Raises `LimitError` once all waves together have executed `step_limit` instructions. `trace` gets a line for each.
+    """
+    try:
+        capture.validate()
+        machine = Machine(capture, step_limit, trace, Report() if report is None else report)
+        with np.errstate(all="ignore"):  # infinities and NaNs are results like any other
+            if capture.dispatch:
+                compute.dispatch(machine, capture.dispatch)
+            elif capture.draw:
+                graphics.draw(machine, capture.draw)
+    except Error as error:
+        raise type(error)(error.cause, error.address, error.file or capture.name or None) from None
+    return capture

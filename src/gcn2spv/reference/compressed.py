@@ -1,0 +1,43 @@
+"""Texels of the block-compressed formats."""
+
+from typing import Final
+
+import numpy as np
+
+from gcn2spv.gcn import formats
+from gcn2spv.gcn.formats import DATA_FORMATS, Format
+from gcn2spv.reference import bc6h, texels
+from gcn2spv.reference.lanes import Array, extend_sign
+
+_BC1: Final = DATA_FORMATS["BC1"]
+
+
+def decode(dwords: Array, x: Array, y: Array, fmt: Format) -> Array:
+    """Texel (x, y) of each block, as four components."""
+    number = fmt.data_format - _BC1 + 1
+    is_signed = fmt.number_format == formats.SNORM
+    if number in (4, 5):
+        halves = np.split(dwords, len(dwords) // 2)
+        return texels.complete([texels.float_bits(_ramp(half, 4 * y + x, is_signed)) for half in halves], fmt)
+    blocks, which = np.unique(np.ascontiguousarray(dwords.T, "<u4").view(f"V{fmt.size}").ravel(), return_inverse=True)
+    if number == 6:
+        halves16 = np.array([bc6h.decode(block.tobytes(), is_signed) for block in blocks], np.uint16)
+        return texels.complete(list(texels.float_bits(halves16[which, 4 * y + x].T.view(np.float16))), fmt)
+
+    from PIL import Image  # only these formats need it
+
+    image = Image.frombytes("RGBA", (4, 4 * len(blocks)), blocks.tobytes(), "bcn", number)
+    colours = np.asarray(image)[4 * which + y, x].astype(np.int64)
+    return texels.complete([texels.to_register(colours[:, c], 8, fmt.number_format, c) for c in range(4)], fmt)
+
+
+def _ramp(dwords: Array, texel: Array, is_signed: bool) -> Array:
+    """One channel of BC4 or BC5: two ends, and six steps between them or four and both limits."""
+    block = dwords[0].astype(np.int64) | dwords[1].astype(np.int64) << 32
+    first, second = (extend_sign(block >> s, 8) if is_signed else block >> s & 255 for s in (0, 8))
+    code = block >> 16 + 3 * texel & 7
+    steps = np.where(first > second, 7, 5)
+    weight = np.where(code < 2, code, (code - 1) / steps)
+    start, end = (np.maximum(value / (127 if is_signed else 255), -1) for value in (first, second))
+    limit = np.where(code == 7, 1, -1 if is_signed else 0)
+    return np.where(code > steps, limit, start + (end - start) * weight)

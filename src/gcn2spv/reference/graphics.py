@@ -1,0 +1,87 @@
+"""A draw, from its vertices to its targets."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+
+from gcn2spv.capture import Draw
+from gcn2spv.errors import UnsupportedError
+from gcn2spv.reference import pixels, vertices
+from gcn2spv.reference.lanes import WAVE_SIZE, Array
+from gcn2spv.reference.machine import Machine
+from gcn2spv.reference.merging import Merger
+from gcn2spv.reference.pixels import Fragments
+from gcn2spv.reference.raster import Primitive
+
+_LARGEST_POINT: Final = 8192.0
+
+
+def draw(machine: Machine, call: Draw) -> None:
+    if others := sorted(machine.programs.keys() - {"vs", "ps"}):
+        raise UnsupportedError(f"the reference runs compute, vertex and pixel shaders, but not the {others[0]} stage")
+    merger = Merger(machine, call)
+    recorded = 0
+    for corners in _primitives(machine, call):
+        if call.exports:
+            vectors = [0, *range(vertices.FIRST_PARAMETER, vertices.FIRST_PARAMETER + call.exports.parameters)]
+            records = corners[:, vectors].astype("<u4").tobytes()
+            machine.capture.memory.write(call.exports.address + recorded, records)
+            recorded += len(records)
+        if "ps" in machine.programs or call.depth:
+            _rasterise(machine, call, merger, corners)
+
+
+def _primitives(machine: Machine, call: Draw) -> Iterator[Array]:
+    ids = machine.capture.vertex_ids()
+    primitives = vertices.assemble(call.topology, len(ids))
+    given = vertices.given(call.vertices)
+    for instance in range(call.instances if ids else 0):
+        if call.vertices:
+            yield from (given[[ids[corner] for corner in corners]] for corners in primitives)
+            continue
+        # Waves are shaded as they are needed and dropped once passed, but for a fan's first.
+        waves: dict[int, Array] = {}
+        for corners in primitives.tolist():
+            needed = [divmod(corner, WAVE_SIZE) for corner in corners]
+            waves = {number: rows for number, rows in waves.items() if number == 0 or number >= needed[0][0]}
+            for number in sorted({number for number, _ in needed} - waves.keys()):
+                waves[number] = vertices.shade(machine, ids[number * WAVE_SIZE : (number + 1) * WAVE_SIZE], instance)
+            yield np.stack([waves[number][lane] for number, lane in needed])
+
+
+def _rasterise(machine: Machine, call: Draw, merger: Merger, corners: Array) -> None:
+    def enabled(name: str) -> int:
+        return machine.field("PA_CL_VS_OUT_CNTL", name)
+
+    # The enabled ones of these vectors follow pos0 without gaps.
+    vectors = iter(corners.transpose(1, 2, 0)[1:])
+    misc, *halves = (
+        next(vectors) if enabled(f"VS_OUT_{name}_VEC_ENA") else np.zeros((4, len(corners)), np.uint32)
+        for name in ("MISC", "CCDIST0", "CCDIST1")
+    )
+    distances = np.concatenate(halves).view(np.float32).astype(np.float64)
+    clips, culls = ([plane for plane in range(8) if enabled(f"{kind}_DIST_ENA_{plane}")] for kind in ("CLIP", "CULL"))
+    layer = int(misc[2, 0]) if enabled("USE_VTX_RENDER_TARGET_INDX") else 0
+    if (distances[culls] < 0).all(axis=1).any() or layer >= call.layers:
+        return
+    size = float(np.nan_to_num(misc[0].view(np.float32)[0])) if enabled("USE_VTX_POINT_SIZE") else 1.0
+    positions = corners[:, 0].view(np.float32).astype(np.float64)
+    primitive = Primitive(call, positions, distances[clips], min(max(size, 1.0), _LARGEST_POINT))
+
+    for x, y, covered in primitive.waves():
+        fragments = Fragments(primitive, corners, layer, x, y, covered)
+        if merger.tests_early:
+            fragments.covered = merger.test_depth(fragments, covered, None, None)
+        if "ps" in machine.programs:
+            for part in (
+                _by_sample(fragments) if call.samples > 1 and pixels.shades_each_sample(machine) else [fragments]
+            ):
+                if part.covered.any():
+                    merger.merge(part, pixels.shade(machine, part))
+
+
+def _by_sample(fragments: Fragments) -> list[Fragments]:
+    rows = np.arange(len(fragments.covered))[:, None]
+    return [replace(fragments, covered=fragments.covered & (rows == n), sample=n) for n in range(len(rows))]

@@ -1,0 +1,89 @@
+"""A T# over a capture's memory: where its texels lie, and what they hold."""
+
+from collections.abc import Sequence
+from copy import copy
+
+import numpy as np
+
+from gcn2spv.capture.layout import texture_layout
+from gcn2spv.errors import MalformedError, UnsupportedError
+from gcn2spv.gcn import descriptors
+from gcn2spv.gcn.descriptors import ImageDescriptor
+from gcn2spv.gcn.formats import find_format
+from gcn2spv.reference import compressed, texels
+from gcn2spv.reference.lanes import Array
+from gcn2spv.reference.space import Space
+
+_SLICED = (
+    descriptors.IMAGE_CUBE,
+    descriptors.IMAGE_1D_ARRAY,
+    descriptors.IMAGE_2D_ARRAY,
+    descriptors.IMAGE_2D_MSAA_ARRAY,
+)
+
+
+def dimensions(image: ImageDescriptor) -> int:
+    """The axes that are filtered along."""
+    if image.type in (descriptors.IMAGE_1D, descriptors.IMAGE_1D_ARRAY):
+        return 1
+    return 3 if image.type == descriptors.IMAGE_3D else 2
+
+
+def is_sliced(image: ImageDescriptor) -> bool:
+    return image.type in _SLICED
+
+
+def level_count(image: ImageDescriptor) -> int:
+    return max(image.last_level - image.base_level + 1, 1)
+
+
+def slice_count(image: ImageDescriptor) -> int:
+    return max(image.last_array - image.base_array + 1, 1) if is_sliced(image) else 1
+
+
+class Texture:
+    """Levels and slices are counted from the view's first. A position is x, y, and z or the slice."""
+
+    def __init__(self, words: Sequence[int], memory: Space) -> None:
+        self.image = image = ImageDescriptor(words)
+        fmt = find_format(image.data_format, image.number_format)
+        if fmt is None:
+            raise MalformedError(f"the T# has the reserved format {image.data_format}, {image.number_format}")
+        if fmt.kind in ("subsampled", "bitmap", "aliased") or fmt.name.startswith("ETC2"):
+            raise UnsupportedError(f"the reference cannot read textures of format {fmt.name}")
+        self.format = fmt
+        layout = texture_layout(words)
+        self.block = layout.block
+        self.memory = memory
+        if memory.mapped(layout.address, layout.size) is None:  # reported whole, not by the blocks that are touched
+            memory.unmapped.add((layout.address, layout.size))
+            self.memory = copy(memory)
+            self.memory.unmapped = set()
+
+        levels = layout.levels[min(image.base_level, image.last_level) :]
+        is_volume = image.type == descriptors.IMAGE_3D
+        first = 0 if is_volume else min(image.base_array, levels[0].slices - 1)
+        self._starts = np.array([level.address + first * level.slice_pitch for level in levels])
+        self._pitches = np.array([(fmt.size * image.samples, level.row_pitch, level.slice_pitch) for level in levels]).T
+        self.sizes = np.array(
+            [(level.width, level.height, level.slices if is_volume else slice_count(image)) for level in levels]
+        ).T
+        self.level_count = len(levels)
+
+    def place(self, level: Array, position: Array, sample: Array | int, on: Array) -> tuple[Array, Array]:
+        """The address of each texel's element, and whether it is inside."""
+        on = on & (level < self.level_count) & (sample < self.image.samples)
+        level = np.where(on, level, 0)
+        on &= ((position >= 0) & (position < self.sizes[:, level])).all(axis=0)
+        elements = position // np.array([[self.block], [self.block], [1]])
+        return self._starts[level] + (elements * self._pitches[:, level]).sum(axis=0) + sample * self.format.size, on
+
+    def fetch(self, level: Array, position: Array, sample: Array | int, on: Array) -> Array:
+        """Four components of each texel, before the selectors."""
+        addresses, on = self.place(level, position, sample, on)
+        stored = self.memory.load(addresses, on, self.format.size)
+        if self.format.kind != "compressed":
+            return texels.decode(stored, self.format)
+        components = compressed.decode(stored, position[0] & 3, position[1] & 3, self.format)
+        components[: len(self.format.bits), ~on] = 0
+        return components

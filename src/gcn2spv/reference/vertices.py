@@ -1,0 +1,76 @@
+"""Vertices as a vertex shader leaves them, and the primitives that they make."""
+
+from collections.abc import Sequence
+from typing import Final
+
+import numpy as np
+
+from gcn2spv.capture import Vertex
+from gcn2spv.reference.lanes import WAVE_SIZE, Array
+from gcn2spv.reference.machine import Machine
+from gcn2spv.reference.wave import Wave
+
+# A vertex is a row of vectors of four dwords: pos0 to pos3, then param0 to param31.
+FIRST_PARAMETER: Final = 4
+VECTORS: Final = FIRST_PARAMETER + 32
+_TARGETS: Final = {**{12 + n: n for n in range(4)}, **{32 + n: FIRST_PARAMETER + n for n in range(32)}}
+
+
+def given(vertices: Sequence[Vertex]) -> Array:
+    rows = np.zeros((len(vertices), VECTORS, 4), np.uint32)
+    for row, vertex in zip(rows, vertices, strict=True):
+        row[0] = vertex.position
+        for number, parameter in enumerate(vertex.parameters):
+            row[FIRST_PARAMETER + number] = parameter
+    return rows
+
+
+def shade(machine: Machine, ids: Sequence[int], instance: int) -> Array:
+    """One wave of the vertex shader. v0 is the vertex, v1 and v2 the instance over each step rate, v3 the instance."""
+    rates = [max(machine.register(f"VGT_INSTANCE_STEP_RATE_{number}"), 1) for number in (0, 1)]
+    inputs = [ids, instance // rates[0], instance // rates[1], instance]
+    group = machine.group()
+    wave = machine.launch(group, "vs", [0] * _system_sgprs(machine), (1 << len(ids)) - 1)
+    for number in range(1 + machine.setting("vs", "RSRC1", "VGPR_COMP_CNT")):
+        wave.v[number, : len(ids)] = inputs[number]
+    machine.run(group, "vs")
+    return exported(wave)[: len(ids)]
+
+
+def exported(wave: Wave) -> Array:
+    rows = np.zeros((WAVE_SIZE, VECTORS, 4), np.uint32)
+    for target, export in wave.exports.items():
+        if target in _TARGETS:
+            halves = export.bits.astype(np.uint16).view(np.float16)
+            rows[:, _TARGETS[target]] = (
+                halves.astype(np.float32).view(np.uint32) if export.compressed else export.bits
+            ).T
+    return rows
+
+
+def _system_sgprs(machine: Machine) -> int:
+    """Stream-out has two, and one for each buffer; off-chip LDS has one."""
+    names = ["SO_EN", "SO_EN", *(f"SO_BASE{number}_EN" for number in range(4)), "OC_LDS_EN"]
+    return sum(machine.setting("vs", "RSRC2", name) for name in names)
+
+
+def assemble(topology: str, count: int) -> Array:
+    """The vertices of each primitive, the provoking one first. Adjacent ones are left out."""
+    size, step, first, gap = {
+        "point_list": (1, 1, 0, 1),
+        "line_list": (2, 2, 0, 1),
+        "line_strip": (2, 1, 0, 1),
+        "line_list_with_adjacency": (4, 4, 1, 1),
+        "line_strip_with_adjacency": (4, 1, 1, 1),
+        "triangle_strip": (3, 1, 0, 1),
+        "triangle_fan": (3, 1, 0, 1),
+        "triangle_list_with_adjacency": (6, 6, 0, 2),
+        "triangle_strip_with_adjacency": (6, 2, 0, 2),
+    }.get(topology, (3, 3, 0, 1))
+    corners = 1 if topology == "point_list" else 2 if topology.startswith("line") else 3
+    primitives: Array = np.arange(0, count - size + 1, step)[:, None] + first + gap * np.arange(corners)
+    if topology.startswith("triangle_strip"):
+        primitives[1::2] = primitives[1::2][:, [0, 2, 1]]
+    elif topology == "triangle_fan":
+        primitives = (primitives + 1) * [1, 1, 0]
+    return primitives
