@@ -32,7 +32,14 @@ _PACKED_FORMATS: Final = {
 }
 
 # The pairs to assume, as the code needs more. A wrong centroid costs less than a wrong linear.
-_BARYCENTRICS: Final = "PERSP_CENTER PERSP_CENTROID LINEAR_CENTER PERSP_SAMPLE LINEAR_CENTROID LINEAR_SAMPLE".split()  # noqa: SIM905
+_BARYCENTRICS: Final = (
+    "PERSP_CENTER",
+    "PERSP_CENTROID",
+    "LINEAR_CENTER",
+    "PERSP_SAMPLE",
+    "LINEAR_CENTROID",
+    "LINEAR_SAMPLE",
+)
 _POSITIONS: Final = ("POS_X_FLOAT", "POS_Y_FLOAT", "POS_Z_FLOAT", "POS_W_FLOAT")
 _LATE_INPUTS: Final = (*_POSITIONS, "FRONT_FACE", "ANCILLARY", "SAMPLE_COVERAGE", "POS_FIXED_PT")
 
@@ -158,7 +165,7 @@ class Guesses:
         first = 2 * pairs
         last = max((number for number in usage.input_vgprs if number < first + len(_LATE_INPUTS)), default=0)
         readers = [usage.inputs.get(gcn.VGPR + number) for number in range(first, last + 1)]
-        names = _BARYCENTRICS[:pairs] + _name_late_inputs(readers)
+        names = [*_BARYCENTRICS[:pairs], *_name_late_inputs(readers)]
         enabled = register_value("SPI_PS_INPUT_ENA", **{f"{name}_ENA": 1 for name in names})
         self.registers["SPI_PS_INPUT_ENA"] = self.registers["SPI_PS_INPUT_ADDR"] = enabled
         names.sort(key=lambda name: FIELDS["SPI_PS_INPUT_ENA"][f"{name}_ENA"])

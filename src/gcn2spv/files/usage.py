@@ -14,6 +14,7 @@ from gcn2spv.errors import Error
 from gcn2spv.gcn import instruction as gcn
 from gcn2spv.gcn.decoder import decode
 from gcn2spv.gcn.instruction import EXEC, M0, VGPR, Instruction
+from gcn2spv.gcn.usage import sources
 
 _COPIES: Final = {"s_mov_b32", "s_mov_b64", "s_wqm_b64", "v_mov_b32"}
 _SUMS: Final = {"v_add_i32", "v_or_b32", "v_sad_u32"}
@@ -125,20 +126,9 @@ def _descriptor_operands(inst: Instruction) -> list[int]:
     return []
 
 
-def _data_operands(inst: Instruction) -> list[int]:
-    if inst.op.encoding == gcn.EXP:
-        mask = inst.export_mask
-        enabled = (mask & 3, mask & 12) if inst.compressed else (mask & 1, mask & 2, mask & 4, mask & 8)
-        return [inst.export_source(position) for position, bits in enumerate(enabled) if bits]
-    sources = [(inst.src0, inst.src0_count), (inst.src1, inst.src1_count), (inst.src2, inst.src2_count)]
-    if inst.op.encoding in (gcn.MUBUF, gcn.MTBUF, gcn.MIMG) and not inst.op.flags & (gcn.STORES | gcn.ATOMIC):
-        del sources[1]  # a load's vdata
-    return [
-        number
-        for first, count in sources
-        if 0 <= first < gcn.INLINE_ZERO or first >= VGPR
-        for number in range(first, first + count)
-    ]
+def _read_registers(inst: Instruction) -> list[int]:
+    registers = ((first, count) for first, count in sources(inst) if not gcn.INLINE_ZERO <= first < VGPR)
+    return [number for first, count in registers for number in range(first, first + count)]
 
 
 class _Tracker:
@@ -161,12 +151,11 @@ class _Tracker:
 
     def visit(self, inst: Instruction) -> None:
         usage = self.usage
-        descriptors = _descriptor_operands(inst)
-        for number in descriptors:
+        for number in _descriptor_operands(inst):
             origin = self._input_in(number)
             if origin is not None and origin < gcn.FLAT_SCRATCH:
                 usage.descriptors.add(origin)
-        read = descriptors + _data_operands(inst)
+        read = _read_registers(inst)
         for number in read:
             if not self.written >> number & 1:
                 usage.inputs.setdefault(number, inst)
