@@ -152,13 +152,17 @@ class Layout:
         """The spans that are loops, that a branch skips, or that run under a narrowed EXEC."""
         spans: list[tuple[int, int]] = []
         loop_ends: dict[int, int] = {}
+        skipped_to: set[int] = set()
         saved_masks: dict[int, int] = {}
         for address, inst in sorted(self.instructions.items()):
             after = address + inst.size
             if inst.op.flags & BRANCH and inst.branch_target in self.instructions:
                 if inst.branch_target <= address:
                     loop_ends[inst.branch_target] = after
-                else:
+                elif not inst.op.flags & STOPS:
+                    spans.append((after, inst.branch_target))
+                    skipped_to.add(inst.branch_target)
+                elif after in skipped_to:  # an `else`
                     spans.append((after, inst.branch_target))
             elif inst.op.flags & WRITES_EXEC and inst.dst_count:
                 following = self.instructions.get(after)
@@ -166,4 +170,6 @@ class Layout:
                     saved_masks[inst.dst] = after
             elif inst.dst == EXEC:
                 spans += [(saved_masks.pop(code), address) for code in {inst.src0, inst.src1} & saved_masks.keys()]
-        return spans + list(loop_ends.items())
+        loop_starts = {end: start for start, end in loop_ends.items()}
+        without_breaks = [(start, end) for start, end in spans if start <= loop_starts.get(end, start)]
+        return without_breaks + list(loop_ends.items())

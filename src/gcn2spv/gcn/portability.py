@@ -54,7 +54,7 @@ def is_portable(inst: Instruction, text: str) -> bool:
 
 def _assembles_back(inst: Instruction, text: str) -> bool:
     try:
-        words, _ = encode(Line(text, 1, 0, {}, last_pass=True))
+        words = encode(Line(text, 1, 0, {}, last_pass=True))
     except Error:
         return False
     return words == [inst.word0, inst.word1][: inst.size // 4]

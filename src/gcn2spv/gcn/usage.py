@@ -1,11 +1,7 @@
 """Which registers instructions name."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
-
 from gcn2spv.gcn.instruction import (
     EXP,
-    FLAT_SCRATCH,
     INDEXED,
     INLINE_ZERO,
     LDS_DIRECT,
@@ -21,13 +17,6 @@ from gcn2spv.gcn.instruction import (
     VGPR,
     Instruction,
 )
-
-
-class RegisterCounts(NamedTuple):
-    """One more than the highest number of each kind. VCC and other named registers are not counted."""
-
-    sgprs: int
-    vgprs: int
 
 
 def sources(inst: Instruction) -> list[tuple[int, int]]:
@@ -60,14 +49,3 @@ def scalar_inputs(inst: Instruction) -> set[tuple[int, int]]:
     if inst.op.flags & INDEXED:
         found.add((M0, 1))
     return found
-
-
-def count_registers(instructions: Iterable[Instruction]) -> RegisterCounts:
-    sgprs = vgprs = 0
-    for inst in instructions:
-        for code, count in (*sources(inst), (inst.dst, inst.dst_count), (inst.sdst, 2)):
-            if code >= VGPR:
-                vgprs = max(vgprs, code - VGPR + count)
-            elif 0 <= code < FLAT_SCRATCH:
-                sgprs = max(sgprs, code + count)
-    return RegisterCounts(sgprs, vgprs)

@@ -15,26 +15,15 @@ from gcn2spv.gcn.assembler.directives import directive
 from gcn2spv.gcn.assembler.operands import at_register
 from gcn2spv.gcn.assembler.statement import encode
 from gcn2spv.gcn.assembler.tokens import Line, Value, is_name, quote
-from gcn2spv.gcn.instruction import Instruction
 
-__all__ = ["Program", "assemble", "assemble_program"]
+__all__ = ["assemble"]
 
 _COMMENT: Final = re.compile(r"(?:;|//|#)[^\n]*|/\*.*?(\*/|\Z)", re.DOTALL)
 _FILLED_LINE: Final = re.compile(r"^[^\S\n]*\S.*", re.MULTILINE)
 
 
-class Program(NamedTuple):
-    code: bytes
-    instructions: list[Instruction]
-    """Those written as instructions, not as data; in no particular order."""
-
-
 def assemble(text: str, name: str = "") -> bytes:
     """Gives the machine code for `text`. An error names the file `name`, the line and the column."""
-    return assemble_program(text, name).code
-
-
-def assemble_program(text: str, name: str = "") -> Program:
     try:
         return _Assembly().run(text)
     except Error as error:
@@ -75,12 +64,11 @@ class _Deferred(NamedTuple):
 class _Assembly:
     def __init__(self) -> None:
         self.code = bytearray()
-        self.instructions: list[Instruction] = []
         self.symbols: dict[str, Value] = {}
         self.variables: set[str] = set()
         self.deferred: list[_Deferred] = []
 
-    def run(self, text: str) -> Program:
+    def run(self, text: str) -> bytes:
         for number, content in _lines(text):
             self._first_pass(Line(content, number, len(self.code), self.symbols, last_pass=False))
         # A name that is set after its use counts as a label does: the first pass has left room for a literal.
@@ -91,7 +79,7 @@ class _Assembly:
             line.position = entry.position
             data = self._statement(line)
             self.code[entry.address : entry.address + len(data)] = data
-        return Program(bytes(self.code), self.instructions)
+        return bytes(self.code)
 
     def _first_pass(self, line: Line) -> None:
         while line.peek(1) == ":":
@@ -130,7 +118,4 @@ class _Assembly:
             return directive(line)
         if line.address % 4:
             raise line.error("an instruction must start at a multiple of 4 bytes")
-        words, inst = encode(line)
-        if inst:
-            self.instructions.append(inst)
-        return b"".join(word.to_bytes(4, "little") for word in words)
+        return b"".join(word.to_bytes(4, "little") for word in encode(line))

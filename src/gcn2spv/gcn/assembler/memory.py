@@ -126,15 +126,12 @@ def _format(line: Line) -> int:
 
 
 def _leading_format(line: Line) -> int:
-    """The older `dfmt:4, nfmt:7,` or `format:116,` before the scalar offset."""
+    """The older `dfmt:4, nfmt:7,` before the scalar offset."""
     values = {"dfmt": _DEFAULT_DATA_FORMAT, "nfmt": 0}
-    while line.peek() in ("dfmt", "nfmt", "format") and line.peek(1) == ":":
+    while line.peek() in values and line.peek(1) == ":":
         name = line.take()
         line.take()
-        if name == "format":
-            values["nfmt"], values["dfmt"] = divmod(line.integer(0, 127, name), 16)
-        else:
-            values[name] = line.integer(0, 15 if name == "dfmt" else 7, name)
+        values[name] = line.integer(0, 15 if name == "dfmt" else 7, name)
         line.accept(",")
     return values["dfmt"] << _DATA_FORMAT_BIT | values["nfmt"] << _NUMBER_FORMAT_BIT
 

@@ -22,7 +22,6 @@ from gcn2spv.gcn.instruction import (
     VOP2,
     VOP3,
     VOPC,
-    Instruction,
     Opcode,
 )
 from gcn2spv.gcn.opcodes import BY_NAME
@@ -45,8 +44,8 @@ def _mnemonic(line: Line) -> tuple[Opcode, str]:
     suffix = name[-4:] if name.endswith(("_e32", "_e64")) else ""
     op = BY_NAME.get(name.removesuffix(suffix))
     if op is None:
-        similar = difflib.get_close_matches(name[:40], BY_NAME, 1, 0.8)
-        raise line.error(f"unknown instruction {quote(name)}" + "".join(f"; did you mean {hint}?" for hint in similar))
+        similar = " or ".join(difflib.get_close_matches(name[:40], BY_NAME, 2, 0.8))
+        raise line.error(f"unknown instruction {quote(name)}" + (f"; did you mean {similar}?" if similar else ""))
     has_both = op.encoding in (VOP1, VOP2, VOPC) and not op.flags & (CONSTANT_SRC1 | CONSTANT_SRC2)
     if suffix and not has_both and (suffix == "_e64") != (op.encoding == VOP3):
         raise line.error(f"{op.name} has no {suffix} form")
@@ -54,8 +53,8 @@ def _mnemonic(line: Line) -> tuple[Opcode, str]:
     return op, suffix
 
 
-def encode(line: Line) -> tuple[list[int], Instruction | None]:
-    """The dwords of the instruction at the cursor, and their meaning once every label in them is known."""
+def encode(line: Line) -> list[int]:
+    """The dwords of the instruction at the cursor. While a label is unknown, only their number is right."""
     start = line.position
     op, suffix = _mnemonic(line)
     if op.encoding in _VECTOR_ALU:
@@ -67,11 +66,11 @@ def encode(line: Line) -> tuple[list[int], Instruction | None]:
         words = [bits & 0xFFFFFFFF, bits >> 32]
     line.finish()
     if line.unresolved:
-        return words, None
+        return words
     try:
         inst = decode(words, 0, line.address)
     except Error as error:
         raise line.error(error.cause, start) from None
     if op.encoding in _VECTOR_ALU and not op.flags & LANE_SELECT and len(scalar_inputs(inst)) > 1:
         raise line.error(f"{op.name} can read only one scalar register or literal, counting vcc and m0", start)
-    return words, inst
+    return words
