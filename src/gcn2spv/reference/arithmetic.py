@@ -125,8 +125,8 @@ define(
 
 define("v_min_*", lambda fp, a, b: minimum(a, b), _KEPT)
 define("v_max_*", lambda fp, a, b: maximum(a, b), _KEPT)
-define("v_min_legacy_f32", lambda fp, a, b: np.where(a < b, a, b), _KEPT)
-define("v_max_legacy_f32", lambda fp, a, b: np.where(a > b, a, b), _KEPT)
+define("v_min_legacy_f32", lambda fp, a, b: np.where(np.less(a, b), a, b), _KEPT)
+define("v_max_legacy_f32", lambda fp, a, b: np.where(np.greater(a, b), a, b), _KEPT)
 define("v_min3_f32", lambda fp, a, b, c: minimum(minimum(a, b), c), _KEPT)
 define("v_max3_f32", lambda fp, a, b, c: maximum(maximum(a, b), c), _KEPT)
 define("v_med3_f32", _median, _KEPT)

@@ -58,7 +58,7 @@ class Merger:
             covered = self.test_depth(fragments, covered, depth, stencil)
         for target in self._draw.targets:
             if export := wave.exports.get(target.slot):
-                self._write(target, fragments, covered & export.written.any(axis=0)[:count], wave)
+                self._write(target, fragments, covered & export.written[:, :count].any(axis=0), wave)
 
     def test_depth(self, fragments: Fragments, covered: Array, z: Array | None, stencil: Array | None) -> Array:
         """Writes depth and stencil, and returns the samples that pass."""
@@ -70,7 +70,7 @@ class Merger:
         new = fragments.primitive.weights(x + offsets[0], y + offsets[1]).z if z is None else z[lanes]
         new = np.clip(np.nan_to_num(new), 0, 1).astype(np.float32)
         surface = self._surfaces["depth"][fragments.layer, ..., 0]
-        passes = _COMPARISONS[self._draw.depth.compare](new, surface[y, x, samples])
+        passes: Array = _COMPARISONS[self._draw.depth.compare](new, surface[y, x, samples])
         where = y[passes], x[passes], samples[passes]
         if self._draw.depth.write:
             surface[where] = new[passes]
@@ -111,7 +111,8 @@ def _colour(export: Export, export_format: int, target: Target) -> Array:
 def _in_range(colour: Array, target: Target) -> Array:
     if target.number_type == "float":
         return colour
-    return np.clip(np.nan_to_num(colour), 0 if target.number_type == "unorm" else -1, 1)
+    clamped: Array = np.clip(np.nan_to_num(colour), 0 if target.number_type == "unorm" else -1, 1)
+    return clamped
 
 
 def _blend(blend: Blend, source: Array, second: Array, old: Array) -> Array:

@@ -26,7 +26,8 @@ _SIXTEENTHS: Final = {
 
 def sample_offsets(samples: int) -> Array:
     """Vulkan's standard locations, as [axis, sample]."""
-    return np.array(_SIXTEENTHS[samples]).T / 16
+    offsets: Array = np.array(_SIXTEENTHS[samples]).T / 16
+    return offsets
 
 
 @dataclass
@@ -143,11 +144,11 @@ class Primitive:
 
     def _covers(self, outline: Array | None, x: Array, y: Array) -> Array:
         over_w = self._shares_over_w(x, y)
-        covered: Array = (np.tensordot(self._distances, over_w, 1) >= 0).all(axis=0)
+        covered = np.asarray((np.tensordot(self._distances, over_w, 1) >= 0).all(axis=0))
         if outline is None:
             if self._is_rectangle:
                 linear = over_w[1:] * self._w[1:, None, None, None]
-                return covered & ((linear >= 0) & (linear < 1)).all(axis=0)
+                return np.asarray(covered & ((linear >= 0) & (linear < 1)).all(axis=0))
             edges = [(value, plane[0], plane[1]) for value, plane in zip(over_w, self._planes, strict=True)]
         else:
             x, y = (x * _SUBPIXELS).astype(np.int64), (y * _SUBPIXELS).astype(np.int64)

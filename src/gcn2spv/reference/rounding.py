@@ -45,7 +45,7 @@ class Floats:
 
     def exponent(self, x: Array) -> Array:
         """The stored field."""
-        field: Array = (x.view(self.unsigned) >> self.fraction_bits).astype(np.int64) & 2 * self.bias + 1
+        field: Array = x.view(self.unsigned).astype(np.int64) >> self.fraction_bits & 2 * self.bias + 1
         return field
 
     def add(self, a: Array, b: Array) -> Array:

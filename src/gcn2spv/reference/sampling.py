@@ -128,7 +128,7 @@ class Sampling:
         return texels.float_bits(np.where(used, taps * weights, -0.0).sum(axis=1))
 
     def _implicit_gradients(self) -> Array:
-        """On a cube, neighbours may lie on other faces: directions are differenced, then projected on the lane's own."""
+        """On a cube, neighbours may lie on other faces: directions are differenced, then projected on the lane's."""
         corner = LANE & 60
         if not self.is_cube:
             return np.stack([self.coordinates[:, corner + step] - self.coordinates[:, corner] for step in (1, 2)])
@@ -218,7 +218,7 @@ def _wrap(index: Array, size: Array, mode: int) -> Array:
     """The border modes leave an index outside."""
     if mode in (_WRAP, _MIRROR):
         folded = index % (2 * size)
-        return np.where(folded < size, folded, folded - size if mode == _WRAP else 2 * size - 1 - folded)
+        return np.asarray(np.where(folded < size, folded, folded - size if mode == _WRAP else 2 * size - 1 - folded))
     if mode & 1:
         index = np.where(index < 0, -1 - index, index)
     return index if mode >= _FIRST_BORDER_MODE else np.clip(index, 0, size - 1)

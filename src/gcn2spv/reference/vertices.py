@@ -28,7 +28,7 @@ def given(vertices: Sequence[Vertex]) -> Array:
 def shade(machine: Machine, ids: Sequence[int], instance: int) -> Array:
     """One wave of the vertex shader. v0 is the vertex, v1 and v2 the instance over each step rate, v3 the instance."""
     rates = [max(machine.register(f"VGT_INSTANCE_STEP_RATE_{number}"), 1) for number in (0, 1)]
-    inputs = [ids, instance // rates[0], instance // rates[1], instance]
+    inputs = [ids, [instance // rates[0]], [instance // rates[1]], [instance]]
     group = machine.group()
     wave = machine.launch(group, "vs", [0] * _system_sgprs(machine), (1 << len(ids)) - 1)
     for number in range(1 + machine.setting("vs", "RSRC1", "VGPR_COMP_CNT")):

@@ -1,0 +1,25 @@
+"""Kernels whose expected bytes come from the same C on x86, and a program in assembly for each known hazard."""
+
+import pytest
+
+from gcn2spv import reference
+from gcn2spv.capture import parse
+from support import ROOT
+
+FOLDER = ROOT / "tests/captures"
+CAPTURES = sorted([*FOLDER.glob("kernels/*.json"), *FOLDER.glob("hazards/*.json")])
+
+
+def test_the_captures_are_there():
+    assert len(CAPTURES) >= 104
+
+
+@pytest.mark.parametrize("path", CAPTURES, ids=lambda path: path.stem)
+def test_capture(path):
+    report = reference.Report()
+    capture = reference.run(parse(path.read_bytes(), path.name), report=report)
+    assert capture.expect
+    for expected in capture.expect:
+        assert capture.memory.read(expected.address, len(expected.hex)) == expected.hex
+    assert capture.gds.startswith(capture.expect_gds)
+    assert not report.unmapped
