@@ -4,7 +4,7 @@ import random
 
 from gcn2spv.capture import Memory
 from gcn2spv.options import Options
-from gcn2spv.plan.evaluator import CODES, OPERATIONS, operand_count
+from gcn2spv.plan.evaluator import CODES, OPERATIONS, Evaluator, operand_count
 from gcn2spv.plan.model import Attribute, Binding, CalledCode, KeyWord, Plan
 from gcn2spv.plan.resources import VIEW_TYPES
 
@@ -89,5 +89,14 @@ def random_plan(seed):
     for row in rng.choices(rows, k=4):
         mask = random_word(rng)
         plan.key_words.append(KeyWord(row, mask, rng.getrandbits(32) & mask, rng.randrange(2)))
-    plan.called = [CalledCode(*pointer, 4 * rng.randrange(-1, 100), rng.randbytes(4 * rng.randrange(1, 90)))]
+    plan.called = [CalledCode(*pointer, 4 * rng.randrange(100), rng.randbytes(4 * rng.randrange(1, 90)))]
     return plan
+
+
+def make_fit(plan, user_data, read):
+    """Record this draw's state in the plan, as a translation would."""
+    evaluator = Evaluator(plan.expressions, user_data, read, plan.entry)
+    for word in plan.key_words:
+        word.value = evaluator.value(word.row, word.index) & word.mask
+    for called in plan.called:
+        called.code = read(TABLE + called.offset, len(called.code)) or called.code

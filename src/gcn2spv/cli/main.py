@@ -22,6 +22,7 @@ COMMANDS = [
     ("run", "run", "run a capture"),
     ("check", "check", "compare a translation on Vulkan with the reference interpreter"),
     ("capture", "capture", "make a capture from a shader"),
+    ("pssl-spirv", "pssl_spirv", "translate with the files, flags and binding strings of fpPS4's tool"),
     ("completion", "completion", "print a tab completion script for a shell"),
 ]
 _RUN_EXTRA = ("numpy", "PIL", "vulkan")

@@ -243,7 +243,7 @@ def _check(plan: Plan) -> None:
         rows += [called.low, called.high]
     if max(rows, default=-1) >= len(plan.expressions):
         raise MalformedError(f"the plan uses row {max(rows)}, and has {len(plan.expressions)} rows")
-    if any(len(code) % 8 for code in [plan.code, *(called.code for called in plan.called)]):
+    if any(len(code) % 8 or code.endswith("\n") for code in [plan.code, *(called.code for called in plan.called)]):
         raise MalformedError("the plan has code that is not a whole number of words")
 
 

@@ -1,0 +1,274 @@
+/* gcn2spv: recompile PlayStation 4 shaders to SPIR-V, and bind them. docs/c-interface.md is the guide.
+ *
+ * Ownership: what a function creates is freed by the matching destroy function, which accepts NULL. Everything
+ * reached through an object's pointers is read-only and lives as long as the object. No argument is kept past a call.
+ * Threads: translators, translations and plans may be shared. An evaluator serves one call at a time.
+ * Fields commented with a Vulkan type hold that type's numbers. Text is UTF-8.
+ */
+#ifndef GCN2SPV_H
+#define GCN2SPV_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(GCN2SPV_STATIC)
+#define GCN2SPV_API
+#elif defined(_WIN32) && defined(GCN2SPV_BUILDING)
+#define GCN2SPV_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define GCN2SPV_API __declspec(dllimport)
+#else
+#define GCN2SPV_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes when a program built against an older header would break. */
+#define GCN2SPV_INTERFACE_VERSION 1
+GCN2SPV_API uint32_t gcn2spv_interface_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum gcn2spv_status {
+    GCN2SPV_OK = 0,
+    GCN2SPV_MALFORMED = 1,   /* the shader, option or plan is not what it claims to be, or memory is unmapped */
+    GCN2SPV_UNSUPPORTED = 2, /* valid, but not translatable for this host */
+    GCN2SPV_LIMIT = 3,       /* past a stated limit */
+    GCN2SPV_ARGUMENT = 4,    /* a pointer that is needed is NULL, or a number means nothing */
+    GCN2SPV_NO_MEMORY = 5,
+    GCN2SPV_INTERNAL = 6 /* the runtime did not start, or gcn2spv has a fault */
+} gcn2spv_status;
+
+/* Filled when a call fails. Pass NULL to do without. */
+typedef struct gcn2spv_error {
+    int64_t address; /* bytes from the shader's first instruction, or -1 */
+    char message[1024];
+} gcn2spv_error;
+
+/* ---- The guest's state ---- */
+
+/* Copies guest memory to `out`, and returns how many bytes it could: fewer than `size` where the rest is unmapped.
+ * It runs on the calling thread. It must not throw, nor wait for a thread that is translating. */
+typedef size_t (*gcn2spv_read)(void *context, uint64_t address, void *out, size_t size);
+
+typedef struct gcn2spv_register {
+    uint32_t number; /* its address in dwords: COMPUTE_PGM_RSRC2 is 0x2E13. Those that no shader needs are ignored */
+    uint32_t value;
+} gcn2spv_register;
+
+/* One stage of one draw or dispatch. */
+typedef struct gcn2spv_state {
+    uint64_t entry;            /* guest address of the first instruction */
+    const uint32_t *user_data; /* from s0; the rest is 0 */
+    size_t user_data_count;
+    /* One that is left out is 0, but SPI_PS_INPUT_CNTL_n is then n. Of one given twice, the last value counts.
+     * For an evaluation, NULL stands for the registers of the translation. */
+    const gcn2spv_register *registers;
+    size_t register_count;
+    gcn2spv_read read;
+    void *context;
+} gcn2spv_state;
+
+typedef enum gcn2spv_stage {
+    GCN2SPV_STAGE_VS = 0,
+    GCN2SPV_STAGE_PS = 1,
+    GCN2SPV_STAGE_CS = 2,
+    GCN2SPV_STAGE_ES = 3,
+    GCN2SPV_STAGE_GS = 4,
+    GCN2SPV_STAGE_LS = 5,
+    GCN2SPV_STAGE_HS = 6
+} gcn2spv_stage;
+
+/* ---- Plans: what holds for every draw of a module. Nothing from here to "Translating" enters Python. ---- */
+
+typedef enum gcn2spv_source {
+    GCN2SPV_SOURCE_BUFFER = 0,      /* the memory of a V# */
+    GCN2SPV_SOURCE_POINTER = 1,     /* guest memory from an address on */
+    GCN2SPV_SOURCE_IMAGE = 2,       /* a view of a T# */
+    GCN2SPV_SOURCE_SAMPLER = 3,     /* an S# */
+    GCN2SPV_SOURCE_PARAMETERS = 4,  /* the parameter block, where it is not push constants */
+    GCN2SPV_SOURCE_GDS = 5,         /* the 64 KiB of GDS */
+    GCN2SPV_SOURCE_ADDRESS_MAP = 6, /* where guest memory lies in device addresses */
+    GCN2SPV_SOURCE_ZEROED = 7,      /* `size` bytes of its own, zeroed before each dispatch */
+    GCN2SPV_SOURCE_PER_GROUP = 8    /* `size` bytes of its own for each workgroup */
+} gcn2spv_source;
+
+typedef enum gcn2spv_element_type { GCN2SPV_FLOAT = 0, GCN2SPV_UINT = 1, GCN2SPV_SINT = 2 } gcn2spv_element_type;
+
+typedef struct gcn2spv_binding {
+    const char *name;
+    uint32_t set, binding, count;
+    uint32_t descriptor_type; /* VkDescriptorType */
+    gcn2spv_source source;
+    uint32_t size;      /* of a uniform buffer's declaration: what lies past the guest's range must read as 0 */
+    uint32_t view_type; /* VkImageViewType; with `element_type` and `multisampled`, what a dummy image must be */
+    gcn2spv_element_type element_type;
+    bool reads, writes, multisampled, compare;
+} gcn2spv_binding;
+
+typedef struct gcn2spv_attribute {
+    const char *name;
+    uint32_t location;
+    uint32_t divisor; /* 0 steps with each vertex, n with every nth instance */
+    gcn2spv_element_type element_type;
+} gcn2spv_attribute;
+
+typedef struct gcn2spv_plan {
+    gcn2spv_stage stage;
+    uint64_t entry;      /* at the translation */
+    uint64_t module_key; /* the module fits a draw whose key is this */
+    const gcn2spv_binding *bindings;
+    size_t binding_count;
+    const gcn2spv_attribute *attributes;
+    size_t attribute_count;
+    uint32_t parameter_size;      /* bytes */
+    int32_t push_constant_offset; /* -1 where the parameter block is empty or a binding */
+    const char *const *features;  /* that the device must enable, by Vulkan's names */
+    size_t feature_count;
+    uint32_t subgroup_size; /* if not 0, require this size and full subgroups */
+    uint32_t shared_memory_size;
+    const void *bytes; /* for a cache: gcn2spv_plan_load reads them back */
+    size_t byte_count;
+} gcn2spv_plan;
+
+/* From a plan's `bytes`, or from Python's `Plan.to_bytes()`. */
+GCN2SPV_API gcn2spv_status gcn2spv_plan_load(const void *bytes, size_t byte_count, const gcn2spv_plan **plan,
+                                             gcn2spv_error *error);
+/* Only for a plan that was loaded: a translation owns its own. */
+GCN2SPV_API void gcn2spv_plan_destroy(const gcn2spv_plan *plan);
+
+/* ---- Evaluating a plan for one draw ---- */
+
+/* The whole image that a T# describes, then the view to make of it. */
+typedef struct gcn2spv_image_view {
+    uint32_t width, height, depth; /* of level 0 */
+    uint32_t pitch;                /* texels */
+    uint32_t levels, layers, samples, tile_mode;
+    bool pow2_pad;
+    uint32_t data_format, number_format; /* the T#'s own, as AMD numbers them */
+    uint32_t view_type;                  /* VkImageViewType */
+    uint32_t aspect;                     /* VkImageAspectFlagBits */
+    uint32_t swizzle[4];                 /* VkComponentSwizzle */
+    uint32_t base_level, level_count, base_layer, layer_count;
+    float min_lod;
+} gcn2spv_image_view;
+
+/* Coordinates are always normalised: where the guest's are not, the shader divides. */
+typedef struct gcn2spv_sampler {
+    uint32_t mag_filter, min_filter; /* VkFilter */
+    uint32_t mipmap_mode;            /* VkSamplerMipmapMode */
+    uint32_t address_modes[3];       /* VkSamplerAddressMode */
+    float lod_bias, min_lod, max_lod;
+    float max_anisotropy; /* 1 is off */
+    bool compare_enable;
+    uint32_t compare_op;     /* VkCompareOp */
+    uint32_t border_color;   /* VkBorderColor */
+    int32_t border_index;    /* if not -1, the guest wants this entry of its border colour table instead */
+    uint32_t reduction_mode; /* VkSamplerReductionMode */
+    bool seamless_cube;
+    bool exact; /* false where Vulkan lacks an address mode, and the nearest stands in */
+} gcn2spv_sampler;
+
+#define GCN2SPV_HOST_SIZE UINT64_MAX /* the host chooses how much to bind */
+
+/* One element of a binding. */
+typedef struct gcn2spv_descriptor {
+    const gcn2spv_binding *binding;
+    uint32_t element;
+    bool is_null;      /* bind a null descriptor, or a dummy that reads as 0; a sampler is still filled in */
+    uint32_t words[8]; /* the guest's descriptor, then zeros */
+    uint64_t address;  /* in guest memory, for a buffer, a pointer or an image */
+    uint64_t size;     /* bytes of a buffer */
+    uint32_t format;   /* VkFormat of a view or texel buffer; 0 where Vulkan has none */
+    union {
+        gcn2spv_image_view image;
+        gcn2spv_sampler sampler;
+    };
+} gcn2spv_descriptor;
+
+/* Element n lies at address + n * stride, and reads as 0 from address + size on. */
+typedef struct gcn2spv_vertex_input {
+    const gcn2spv_attribute *attribute;
+    bool is_null; /* every element reads as 0 */
+    uint32_t words[4];
+    uint64_t address, size;
+    uint32_t stride;
+    uint32_t format; /* VkFormat; 0 where Vulkan has none */
+} gcn2spv_vertex_input;
+
+/* Its arrays belong to the evaluator, and hold until its next call. They point into the plan. */
+typedef struct gcn2spv_resources {
+    uint64_t key;
+    bool fits; /* the key is the module's. If not, the rest is empty: try another module, or translate */
+    const gcn2spv_descriptor *descriptors; /* binding after binding, element after element */
+    size_t descriptor_count;
+    const gcn2spv_vertex_input *vertex_inputs;
+    size_t vertex_input_count;
+    const uint32_t *parameters; /* the plan's `parameter_size` bytes */
+} gcn2spv_resources;
+
+/* Working memory for any number of plans. It allocates only when it meets a larger plan than any before. */
+typedef struct gcn2spv_evaluator gcn2spv_evaluator;
+GCN2SPV_API gcn2spv_status gcn2spv_evaluator_create(gcn2spv_evaluator **evaluator, gcn2spv_error *error);
+GCN2SPV_API void gcn2spv_evaluator_destroy(gcn2spv_evaluator *evaluator);
+
+/* The key and, if the module fits, all that there is to bind. */
+GCN2SPV_API gcn2spv_status gcn2spv_evaluate(gcn2spv_evaluator *evaluator, const gcn2spv_plan *plan,
+                                            const gcn2spv_state *state, gcn2spv_resources *resources,
+                                            gcn2spv_error *error);
+/* The key alone. Unmapped memory is no error here: it gives a key that no module has. */
+GCN2SPV_API gcn2spv_status gcn2spv_key(gcn2spv_evaluator *evaluator, const gcn2spv_plan *plan,
+                                       const gcn2spv_state *state, uint64_t *key, gcn2spv_error *error);
+
+/* ---- Translating. The static library gcn2spv_plan lacks these. ---- */
+
+/* Where the runtime is. A process starts it once, so only the first translator's counts. */
+typedef struct gcn2spv_runtime {
+    const char *python_home;  /* the folder of the Python that you ship; NULL for the one that the build named */
+    const char *package_path; /* a folder to search first for gcn2spv and what it needs, or NULL */
+} gcn2spv_runtime;
+
+typedef struct gcn2spv_translator gcn2spv_translator;
+
+/* `options` is NULL or words such as "preset=nvidia descriptor_set=1 shaderInt64=off". `runtime` may be NULL. */
+GCN2SPV_API gcn2spv_status gcn2spv_translator_create(const char *options, const gcn2spv_runtime *runtime,
+                                                     gcn2spv_translator **translator, gcn2spv_error *error);
+GCN2SPV_API void gcn2spv_translator_destroy(gcn2spv_translator *translator);
+
+typedef struct gcn2spv_shader {
+    gcn2spv_stage stage;
+    gcn2spv_state state;
+    size_t code_size; /* bytes of code and trailing tables at the entry, or 0 if unknown */
+    const char *name; /* for messages, or NULL */
+} gcn2spv_shader;
+
+typedef enum gcn2spv_note_kind { GCN2SPV_GUESS = 0, GCN2SPV_APPROXIMATION = 1 } gcn2spv_note_kind;
+
+typedef struct gcn2spv_note {
+    gcn2spv_note_kind kind;
+    int64_t address; /* bytes from the first instruction, or -1 */
+    const char *text;
+} gcn2spv_note;
+
+typedef struct gcn2spv_translation {
+    const uint32_t *words; /* SPIR-V, with the entry point "main" */
+    size_t word_count;
+    const gcn2spv_plan *plan;
+    const gcn2spv_note *notes;
+    size_t note_count;
+    const char *lane_model; /* "independent", "subgroup" or "folded" */
+    const char *lane_reason;
+} gcn2spv_translation;
+
+/* A translation may outlive its translator. Calls from several threads take turns. */
+GCN2SPV_API gcn2spv_status gcn2spv_translate(const gcn2spv_translator *translator, const gcn2spv_shader *shader,
+                                             const gcn2spv_translation **translation, gcn2spv_error *error);
+GCN2SPV_API void gcn2spv_translation_destroy(const gcn2spv_translation *translation);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,112 @@
+"""Writes the files that cases.hpp reads, and says what replay.cpp must print for them, from the Python library."""
+
+import struct
+from dataclasses import astuple
+from pathlib import Path
+from typing import NamedTuple
+
+import gcn2spv
+from gcn2spv.capture import Memory
+from gcn2spv.gcn.registers import NUMBERS
+from gcn2spv.plan.packed import SOURCES, STAGES
+from gcn2spv.plan.resources import DESCRIPTOR_TYPES, VIEW_TYPES
+
+ELEMENT_TYPES = {"": 0, "float": 0, "uint": 1, "sint": 2}
+STATUSES = {gcn2spv.MalformedError: 1, gcn2spv.UnsupportedError: 2, gcn2spv.LimitError: 3}
+
+
+class Case(NamedTuple):
+    name: str
+    shader: gcn2spv.Shader  # it holds only what the C interface can say
+    memory: Memory
+    plan: gcn2spv.Plan | None = None  # None has the shader translated
+
+
+def make_case(name, stage, entry, registers, user_data, memory, code_size=None, plan=None):
+    shader = gcn2spv.Shader(
+        stage=stage, entry=entry, read=memory.read, registers=registers, user_data=user_data, code_size=code_size
+    )
+    return Case(name, shader, memory, plan)
+
+
+def write_cases(path, cases):
+    def sized(data):
+        return struct.pack("<Q", len(data)) + data
+
+    def words(items):
+        return sized(struct.pack(f"<{len(items)}I", *items))
+
+    parts = [struct.pack("<Q", len(cases))]
+    for _, shader, memory, plan in cases:
+        parts.append(struct.pack("<3Q", STAGES.index(shader.stage), shader.entry, shader.code_size or 0))
+        parts.append(words(shader.user_data))
+        parts.append(words([word for name, value in shader.registers.items() for word in (NUMBERS[name], value)]))
+        parts.append(struct.pack("<Q", len(memory.regions)))
+        parts += [struct.pack("<Q", address) + sized(bytes(data)) for address, data in memory.regions]
+        parts.append(sized(plan.to_bytes() if plan else b""))
+    Path(path).write_bytes(b"".join(parts))
+
+
+def expected(case, options=None):
+    return [" ".join(map(_text, fields)) for fields in _fields(case, options)]
+
+
+def _text(field):
+    if isinstance(field, tuple):
+        return " ".join(map(_text, field))
+    return f"{field:.12g}" if isinstance(field, float) else str(int(field) if isinstance(field, bool) else field)
+
+
+def _address(address):
+    return -1 if address is None else address
+
+
+def _words(data):
+    return struct.unpack(f"<{len(data) // 4}I", data)
+
+
+def _fields(case, options):
+    shader, plan = case.shader, case.plan
+    try:
+        if plan is None:
+            result = gcn2spv.translate(shader, options)
+            plan = result.plan
+            yield "spirv", *_words(result.spirv)
+            yield "lanes", result.lane_model, result.lane_reason
+            for note in result.notes:
+                yield "note", note.kind == "approximation", _address(note.address), note.text
+        yield from _plan_fields(plan)
+        draw = shader.user_data, shader.read, shader.entry, shader.registers or None
+        yield "key", plan.key(*draw)
+        if plan.key(*draw) == plan.module_key:
+            yield from _resource_fields(plan.evaluate(*draw))
+    except gcn2spv.Error as error:
+        yield "error", STATUSES[type(error)], _address(error.address), error
+
+
+def _plan_fields(plan):
+    needs = plan.requirements
+    sizes = 4 * len(plan.parameters), plan.push_constant_offset, needs.subgroup_size, needs.shared_memory_size
+    yield "plan", STAGES.index(plan.stage), plan.entry, plan.module_key, sizes
+    yield from (("feature", feature) for feature in needs.features)
+    for b in plan.bindings:
+        kinds = DESCRIPTOR_TYPES[b.descriptor_type], SOURCES.index(b.source), b.size, VIEW_TYPES.get(b.view_type, 0)
+        flags = b.reads, b.writes, b.multisampled, b.compare
+        yield "binding", b.name, b.set, b.binding, b.count, kinds, ELEMENT_TYPES[b.element_type], flags
+    for a in plan.attributes:
+        yield "attribute", a.name, a.location, a.divisor, ELEMENT_TYPES[a.element_type]
+
+
+def _resource_fields(resources):
+    for d in resources.descriptors:
+        size = 2**64 - 1 if d.size is None else d.size
+        yield "descriptor", d.binding.binding, d.element, d.null, d.address, size, d.format
+        yield "words", (*d.words, *[0] * 8)[:8]
+        if d.image:
+            yield "image", astuple(d.image)
+        if d.sampler:
+            yield "sampler", astuple(d.sampler)
+    for v in resources.vertex_inputs:
+        yield "input", v.attribute.location, v.null, v.address, v.size, v.stride, v.format
+        yield "words", v.words
+    yield "parameters", *_words(resources.parameters)

@@ -1,0 +1,134 @@
+"""`compare.py CHECK PROGRAM`: the tests that hold the C library against the Python one. CTest runs them."""
+
+import csv
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from cases import expected, make_case, write_cases
+
+import gcn2spv
+from gcn2spv.capture import Memory, parse
+
+ROOT = Path(__file__).parents[2]
+CORPUS = Path(os.environ.get("GCN2SPV_CORPUS", Path.home() / ".cache/gcn2spv/corpus"))
+sys.path += [str(ROOT / "tests/support"), str(ROOT / "benchmarks")]
+import plans  # noqa: E402
+from state import complete_state  # noqa: E402
+
+
+def run(program, *arguments):
+    return subprocess.run([program, *map(str, arguments)], stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
+
+
+def run_on(program, cases, *arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        write_cases(Path(folder, "cases"), cases)
+        return run(program, Path(folder, "cases"), *arguments)
+
+
+def compare(program, cases, settings=None, options=None):
+    """Returns how often each kind of line came up."""
+    outputs = ("\n" + run_on(program, cases, *filter(None, [settings]))).split("\ncase")[1:]
+    kinds = Counter()
+    for case, output in zip(cases, outputs, strict=True):
+        for from_c, from_python in zip(output.strip("\n").split("\n"), expected(case, options), strict=True):
+            assert from_c == from_python, f"{case.name}\nC:      {from_c[:500]}\nPython: {from_python[:500]}"
+            kinds[from_c.split()[0]] += 1
+    print(dict(kinds))
+    return kinds
+
+
+def plan_case(seed):
+    rng = random.Random(seed)
+    plan, (user_data, memory) = plans.random_plan(seed), plans.random_draw(rng)
+    if seed % 8 != 7:
+        plans.make_fit(plan, user_data, memory.read)
+    registers = rng.choice([{}, {"COMPUTE_PGM_RSRC2": plan.registers["COMPUTE_PGM_RSRC2"][1] | 0x80}])
+    return make_case(f"seed {seed}", plan.stage, plan.entry, registers, user_data, memory, plan=plan)
+
+
+def capture_cases(name, capture):
+    return [
+        make_case(f"{name} {s.stage}", s.stage, s.entry, s.registers, s.user_data, capture.memory, s.code_size)
+        for s in map(capture.shader, capture.stages)
+    ]
+
+
+def stored_cases():
+    paths = sorted([*ROOT.glob("tests/**/hazards/*.json"), *ROOT.glob("examples/captures/*.json")])
+    return [case for path in paths for case in capture_cases(path.name, parse(path.read_bytes(), path.name))]
+
+
+def corpus_cases():
+    """A file lacks most of a draw, so each gets the descriptors that its translation guessed."""
+    with open(ROOT / "tools/corpus/manifest.tsv", encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    cases = []
+    for row in rows:
+        s, code_size, pages = complete_state(gcn2spv.load(CORPUS / row["file"], stage=row["stage"]))
+        cases.append(
+            make_case(row["file"], s.stage, s.entry, s.registers, s.user_data, Memory(pages.items()), code_size)
+        )
+    return cases
+
+
+def check_plans(program):
+    kinds = compare(program, [plan_case(seed) for seed in range(600)])
+    assert min(kinds[kind] for kind in ("image", "sampler", "input", "parameters")) > 300 and kinds["error"] > 5
+
+
+def check_damaged(program):
+    run_on(program, [plan_case(seed) for seed in range(3)])
+
+
+def check_captures(program):
+    cases = stored_cases()
+    assert compare(program, cases)["parameters"] == len(cases) > 40
+    options = gcn2spv.Options.preset("portable", descriptor_set=2, features=frozenset(), texel_buffers=True)
+    assert compare(program, cases[::4], "preset=portable descriptor_set=0x2 features= texel_buffers=on", options)[
+        "spirv"
+    ]
+
+
+def check_corpus(program):
+    if not CORPUS.is_dir():
+        return print("the corpus is absent")
+    cases = corpus_cases()
+    assert compare(program, cases)["parameters"] == len(cases) > 200
+
+
+def check_threads(program):
+    print(run_on(program, [case for case in stored_cases() if "vsharp" in case.name], "soak", 1000))
+
+
+def check_example(program):
+    whole = [case for case in map(plan_case, range(8)) if len(case.memory.regions[0].data) == 4 * plans.TABLE_WORDS]
+    assert len(whole) > 3
+    for _, shader, memory, plan in whole:
+        plans.make_fit(plan, shader.user_data, memory.read)
+        resources = plan.evaluate(shader.user_data, memory.read)
+        lines = [f"key {resources.key:016x} fits"]
+        for d in resources.descriptors:
+            content = f"{d.address:#x} on" if d.size is None else f"{d.address:#x}, {d.size} bytes"
+            if d.image:
+                content = f"{d.address:#x}, {d.image.width} x {d.image.height}, format {d.format}"
+            if d.sampler:
+                content = f"filters {d.sampler.mag_filter} {d.sampler.min_filter}"
+            place = f"set {d.binding.set} binding {d.binding.binding}[{d.element}] type {d.descriptor_type}"
+            lines.append(f"{place}: {'null' if d.null else content}")
+        for v in resources.vertex_inputs:
+            lines.append(f"location {v.attribute.location}: {v.address:#x}, stride {v.stride}, format {v.format}")
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "plan").write_bytes(plan.to_bytes())
+            Path(folder, "memory").write_bytes(memory.regions[0].data)
+            output = run(program, Path(folder, "plan"), Path(folder, "memory"), plans.TABLE, *shader.user_data)
+        assert output.splitlines() == lines
+
+
+if __name__ == "__main__":
+    globals()[f"check_{sys.argv[1]}"](sys.argv[2])

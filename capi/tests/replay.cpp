@@ -1,0 +1,93 @@
+// `replay CASES [OPTIONS]` prints every field that the library gives for each case, as cases.py's `expected` does.
+#include <iomanip>
+#include <iostream>
+
+#include "cases.hpp"
+
+template <typename... T> static void line(const char *label, T... fields) {
+    std::cout << label;
+    ((std::cout << ' ' << fields), ...);
+    std::cout << '\n';
+}
+
+static void words(const char *label, const uint32_t *items, size_t count) {
+    std::cout << label;
+    for (size_t i = 0; i < count; i++) std::cout << ' ' << items[i];
+    std::cout << '\n';
+}
+
+static void print_plan(const gcn2spv_plan &plan) {
+    line("plan", plan.stage, plan.entry, plan.module_key, plan.parameter_size, plan.push_constant_offset,
+         plan.subgroup_size, plan.shared_memory_size);
+    for (size_t i = 0; i < plan.feature_count; i++) line("feature", plan.features[i]);
+    for (const gcn2spv_binding *b = plan.bindings; b != plan.bindings + plan.binding_count; b++)
+        line("binding", b->name, b->set, b->binding, b->count, b->descriptor_type, b->source, b->size, b->view_type,
+             b->element_type, b->reads, b->writes, b->multisampled, b->compare);
+    for (const gcn2spv_attribute *a = plan.attributes; a != plan.attributes + plan.attribute_count; a++)
+        line("attribute", a->name, a->location, a->divisor, a->element_type);
+}
+
+static void print_descriptor(const gcn2spv_descriptor &d) {
+    line("descriptor", d.binding->binding, d.element, d.is_null, d.address, d.size, d.format);
+    words("words", d.words, 8);
+    if (const gcn2spv_image_view &v = d.image; d.binding->source == GCN2SPV_SOURCE_IMAGE && !d.is_null)
+        line("image", v.width, v.height, v.depth, v.pitch, v.levels, v.layers, v.samples, v.tile_mode, v.pow2_pad,
+             v.data_format, v.number_format, v.view_type, v.aspect, v.swizzle[0], v.swizzle[1], v.swizzle[2],
+             v.swizzle[3], v.base_level, v.level_count, v.base_layer, v.layer_count, v.min_lod);
+    if (const gcn2spv_sampler &s = d.sampler; d.binding->source == GCN2SPV_SOURCE_SAMPLER)
+        line("sampler", s.mag_filter, s.min_filter, s.mipmap_mode, s.address_modes[0], s.address_modes[1],
+             s.address_modes[2], s.lod_bias, s.min_lod, s.max_lod, s.max_anisotropy, s.compare_enable, s.compare_op,
+             s.border_color, s.border_index, s.reduction_mode, s.seamless_cube, s.exact);
+}
+
+static void print_draw(gcn2spv_evaluator *evaluator, const gcn2spv_plan &plan, const gcn2spv_state &state) {
+    print_plan(plan);
+    uint64_t key;
+    CHECK(!gcn2spv_key(evaluator, &plan, &state, &key, nullptr));
+    line("key", key);
+    gcn2spv_error error;
+    gcn2spv_resources resources;
+    if (gcn2spv_status status = gcn2spv_evaluate(evaluator, &plan, &state, &resources, &error))
+        return line("error", status, error.address, error.message);
+    CHECK(resources.key == key && resources.fits == (key == plan.module_key));
+    for (size_t i = 0; i < resources.descriptor_count; i++) print_descriptor(resources.descriptors[i]);
+    for (size_t i = 0; i < resources.vertex_input_count; i++) {
+        const gcn2spv_vertex_input &v = resources.vertex_inputs[i];
+        line("input", v.attribute->location, v.is_null, v.address, v.size, v.stride, v.format);
+        words("words", v.words, 4);
+    }
+    if (resources.fits) words("parameters", resources.parameters, plan.parameter_size / 4);
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc == 2 || argc == 3);
+    std::cout << std::setprecision(12);
+    gcn2spv_evaluator *evaluator;
+    gcn2spv_translator *translator = nullptr;
+    gcn2spv_error error;
+    CHECK(!gcn2spv_evaluator_create(&evaluator, nullptr));
+    for (const Case &c : load_cases(argv[1])) {
+        line("case");
+        if (!c.plan.empty()) {
+            const gcn2spv_plan *plan;
+            CHECK(!gcn2spv_plan_load(c.plan.data(), c.plan.size(), &plan, nullptr));
+            print_draw(evaluator, *plan, c.shader.state);
+            gcn2spv_plan_destroy(plan);
+            continue;
+        }
+        const gcn2spv_translation *result;
+        gcn2spv_status status = translator ? GCN2SPV_OK : gcn2spv_translator_create(argv[2], nullptr, &translator, &error);
+        if (status || (status = gcn2spv_translate(translator, &c.shader, &result, &error))) {
+            line("error", status, error.address, error.message);
+            continue;
+        }
+        words("spirv", result->words, result->word_count);
+        line("lanes", result->lane_model, result->lane_reason);
+        for (size_t i = 0; i < result->note_count; i++)
+            line("note", result->notes[i].kind, result->notes[i].address, result->notes[i].text);
+        print_draw(evaluator, *result->plan, c.shader.state);
+        gcn2spv_translation_destroy(result);
+    }
+    gcn2spv_translator_destroy(translator);
+    gcn2spv_evaluator_destroy(evaluator);
+}
