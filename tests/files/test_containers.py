@@ -217,6 +217,13 @@ def test_what_is_no_shader(data, cause):
         load(data, name="bad")
 
 
+@pytest.mark.parametrize("form", ["sb", "piglet", "footer"])
+@pytest.mark.parametrize("prefix", [3, 16, 5000])
+def test_an_archive_is_not_taken_for_code(form, prefix):
+    with pytest.raises(MalformedError, match="gcn2spv scan"):
+        load(bytes(prefix) + every_form(example("textured_ps"))[form], stage="ps")
+
+
 def test_a_missing_file_is_an_error(tmp_path):
     for path in (tmp_path / "absent", tmp_path):
         with pytest.raises(MalformedError, match="cannot be read") as caught:

@@ -1,6 +1,7 @@
 """The readers, the guesses and the patcher on real files."""
 
 from gcn2spv.files import load, read_container
+from gcn2spv.files.footer import PROLOGUE
 from gcn2spv.files.patch import patch
 from gcn2spv.gcn.registers import program_register
 from support import corpus_file, corpus_files
@@ -41,7 +42,7 @@ def test_vertex_buffers_are_numbered_by_semantic():
 def test_guesses_agree_with_the_registers_of_sony_files():
     checked = 0
     for path, data, container in containers("sb", "piglet", "dump"):
-        if not container.footer.slots:
+        if not container.code.startswith(PROLOGUE):
             continue  # from an open compiler
         real, guessed = load(data), load(container.code)
         assert guessed.stage == real.stage, path
@@ -54,7 +55,7 @@ def test_guesses_agree_with_the_registers_of_sony_files():
         # User SGPRs that the code never reads cannot be counted, and do not matter.
         assert len(guessed.user_data) <= len(real.user_data), path
         checked += 1
-    assert checked >= 150
+    assert checked == 157
 
 
 def test_patching_with_its_own_code_gives_back_the_file():

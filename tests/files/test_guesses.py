@@ -232,6 +232,7 @@ def test_a_given_descriptor_keeps_its_name():
         {"registers": {"CB_SHADER_MASK": -1}},
         {"registers": {"SPI_SHADER_PGM_RSRC2_PS": 17 << 1}},
         {"user_data": [1 << 32]},
+        {"user_data": [1, 2], "user_sgprs": 1},
         {"descriptors": {(): [0] * 4}},
         {"descriptors": {(0,): [0] * 5}},
         {"fetch": b"abc"},

@@ -63,3 +63,9 @@ def test_register_counts_grow():
 def test_refusals(original, code):
     with pytest.raises(Error, match="^old: "):
         patch(original, code, "old")
+
+
+def test_code_that_would_hide_the_container():
+    false_footer = bytes(4) + b"OrbShdr\7" + struct.pack("<I", 4 << 8) + bytes(16)
+    with pytest.raises(Error, match="something else"):
+        patch(FORMS["sb"], false_footer)

@@ -56,6 +56,7 @@ def load(
             descriptors=descriptors or {},
             fetch=None if fetch is None else read_source(fetch)[0],
         )
+        overrides.check()
         return complete(container, name, overrides) if container else _load_capture(data, name, overrides)
     except Error as error:
         error.file = error.file or name

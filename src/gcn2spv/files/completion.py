@@ -64,6 +64,8 @@ class _Completion:
         count = field_value(self._rsrc2, "USER_SGPR", self._registers[self._rsrc2])
         if count > USER_SGPRS:
             raise MalformedError(f"{self._rsrc2} asks for {count} user SGPRs, but there are {USER_SGPRS}")
+        if len(overrides.user_data) > count:
+            raise MalformedError(f"{len(overrides.user_data)} words of user data were given for {count} user SGPRs")
         return Shader(
             stage=self._stage,
             entry=ENTRY,

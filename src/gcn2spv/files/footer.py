@@ -10,6 +10,7 @@ from gcn2spv.shader import Stage
 MAGIC: Final = b"OrbShdr"
 LAYOUT: Final = struct.Struct("<7sBI4BQI")
 SIZE: Final = LAYOUT.size
+LONGEST_TRAILER: Final = 4096  # between the code and its footer; real ones are near 100 bytes
 CRC_COVERS: Final = 16  # bytes of the footer, after everything from the first instruction on
 PROLOGUE: Final = struct.pack("<I", 0xBEEB03FF)  # s_mov_b32 vcc_hi, n: the footer lies 8 * (n + 1) bytes on
 
@@ -48,6 +49,16 @@ def _footer_at(image: bytes, offset: int, with_slots: bool) -> Footer | None:
         slots = tuple(map(Slot._make, struct.iter_unpack("4B", image[slots_start:slots_end])))
     crc_matches = zlib.crc32(image[: offset + CRC_COVERS]) == crc
     return Footer(offset, STAGES.get(packed >> 2 & 15), code_size, slots, shader_hash, crc_matches)
+
+
+def code_starts_later(data: bytes, footer: Footer) -> bool:
+    """Whether something else comes before the footer's code, as in an archive."""
+    if announced_offset(data) == footer.offset:
+        return False
+    room = footer.offset - footer.code_size
+    if room > LONGEST_TRAILER or b"Shdr" in data[:room]:
+        return True
+    return any(announced_offset(data[start : start + 8]) == footer.offset - start for start in range(4, room + 4, 4))
 
 
 def read_code_with_footer(data: bytes, footer: Footer) -> Container:

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, MalformedError
@@ -12,9 +11,8 @@ from gcn2spv.gcn.registers import NUMBERS
 from gcn2spv.shader import Stage
 
 
-@dataclass(frozen=True, kw_only=True)
-class Overrides:
-    """The keywords of `load`, checked."""
+class Overrides(NamedTuple):
+    """The keywords of `load`."""
 
     stage: Stage | None
     user_sgprs: int | None
@@ -25,7 +23,7 @@ class Overrides:
     descriptors: Mapping[tuple[int, ...], Sequence[int]]
     fetch: bytes | None
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if self.stage is not None and self.stage not in get_args(Stage):
             raise MalformedError(f"no stage is called {self.stage!r}: choose from {', '.join(get_args(Stage))}")
         if self.user_sgprs is not None and not 0 <= self.user_sgprs <= USER_SGPRS:

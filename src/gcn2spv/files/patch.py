@@ -25,7 +25,12 @@ def patch(original: bytes, code: bytes, name: str = "") -> bytes:
             raise MalformedError(f"code is one or more whole dwords, which {len(code)} bytes are not")
         if len(code) > limits.CODE_BYTES:
             raise LimitError(f"a shader may have {limits.CODE_BYTES} bytes of code, not {len(code)}")
-        return _patch(original, container, container.footer, code)
+        patched = _patch(original, container, container.footer, code)
+        # Formats are told by content, so bytes that have moved can look like a header or a footer.
+        again = read_container(patched)
+        if (again.format, again.code_offset, again.code_size) != (container.format, container.code_offset, len(code)):
+            raise MalformedError("with this code in it, the file would be read as something else")
+        return patched
     except Error as error:
         error.file = error.file or name
         raise

@@ -13,14 +13,14 @@ Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 # An object's first key or its end. A brace alone could be the first byte of code. UTF-16 counts, so that its
 # reader can say what is wrong with it.
-_JSON: Final = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]|\xff\xfe(?:\s\0)*\{\0|\xfe\xff(?:\0\s)*\0\{')
+_JSON: Final = rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]|\xff\xfe(?:\s\0)*\{\0|\xfe\xff(?:\0\s)*\0\{'
 
 
 _OTHER_FILES: Final = (b"\x7fELF", b"\x4f\x15\x3d\x1d", b"\x03\x02\x23\x07")  # ELF, signed ELF, SPIR-V
 
 
 def is_capture(data: bytes) -> bool:
-    return _JSON.match(data) is not None
+    return data.lstrip(b" \t\r\n").startswith((b"{", b"\xef", b"\xfe", b"\xff\xfe")) and bool(re.match(_JSON, data))
 
 
 def read_source(source: Source) -> tuple[bytes, str]:
@@ -69,6 +69,12 @@ def _read(data: bytes, name: str) -> Container:
         raise MalformedError(
             "this is no shader, but an executable or a SPIR-V module; `gcn2spv scan` searches any file"
         )
-    if found := footer.find_footer(data):
+    if footer.MAGIC in data:
+        found = footer.find_footer(data)
+        if found is None or footer.code_starts_later(data, found):
+            cause = (
+                "this OrbShdr footer is damaged, or its code does not start the file; `gcn2spv scan` searches any file"
+            )
+            raise MalformedError(cause, data.find(footer.MAGIC))
         return footer.read_code_with_footer(data, found)
     return bare.read_bare(data, name)

@@ -19,7 +19,6 @@ from gcn2spv.files.reflection import HEAD, stated_size
 from gcn2spv.gcn.registers import NAMES
 
 CHUNK_BYTES: Final = 4 << 20
-_LONGEST_TRAILER: Final = 4096  # between the code and its footer; real ones are near 100 bytes
 _FOOTER_SLACK: Final = 64  # one open compiler states a size that goes past its footer
 _END_OF_PROGRAM: Final = struct.pack("<I", 0xBF810000)
 _SUFFIXES: Final = {"sb": ".sb", "piglet": ".piglet", "dump": ".dump", "footer": ".bin"}
@@ -110,7 +109,7 @@ def _end_of_code(source: _Source, header: int) -> int | None:
         return None
     magic, stage, block_dwords, packed, constant_rows = sb.HEADER.unpack(head)
     size = packed & sb.SIZE_MASK
-    if magic != sb.MAGIC or stage not in sb.STAGES or size > limits.CODE_BYTES + _LONGEST_TRAILER:
+    if magic != sb.MAGIC or stage not in sb.STAGES or size > limits.CODE_BYTES + footers.LONGEST_TRAILER:
         return None
     end: int = header + sb.BLOCK_AT + 4 * block_dwords + size
     window = footers.SIZE + _FOOTER_SLACK
@@ -146,7 +145,7 @@ def _carve_code(source: _Source, footer: int) -> Found | None:
 def _start_of_code(source: _Source, footer: int, code_size: int) -> int | None:
     """The trailer's length is not recorded: look for the prologue that points here, else for the last s_endpgm."""
     latest = footer - code_size
-    earliest = max(latest - _LONGEST_TRAILER, source.claimed)
+    earliest = max(latest - footers.LONGEST_TRAILER, source.claimed)
     if latest < earliest:
         return None
     starts = source.read(earliest, latest - earliest + 8)
