@@ -113,3 +113,10 @@ def test_errors_name_the_place_and_the_cause(line, column, cause):
 def test_limits(text):
     with pytest.raises(LimitError):
         assemble(text())
+
+
+def test_limit_on_names(monkeypatch):
+    monkeypatch.setattr(limits, "ASSEMBLY_NAMES", 2)
+    assert assemble("a: b:") == b""
+    with pytest.raises(LimitError, match="column 7"):
+        assemble("a: b: c:")

@@ -151,6 +151,7 @@ def test_pro_code_is_refused_where_execution_reaches_it():
     with pytest.raises(gcn2spv.UnsupportedError, match=r"test.bin: at 0x4: PS4 Pro.*VOP3P"):
         gcn2spv.disassemble(shader_of(assemble("s_nop 0\n.long 0xcc0f4000, 0x18020501")))
     assert ".long 0xcc0f4000" in listed("s_endpgm\n.long 0xcc0f4000, 0x18020501")
+    assert "s_mov_b32 s0, 0xcc0f4000" in listed("s_branch 1\ns_mov_b32 s0, 0xcc0f4000\ns_endpgm")
 
 
 def test_code_of_unknown_size_is_read_as_far_as_execution_goes():

@@ -68,12 +68,8 @@ class _Lister:
         self.depths = _depths(layout) if nesting else [0] * (len(layout.words) + 1)
         self.end = 4 * len(layout.words)
         self.texts: dict[tuple[int, int], tuple[str, bool, str]] = {}
+        self.items = layout.items
 
-        self.items: dict[int, Instruction | None] = {}  # None is a dword of data
-        address = 0
-        while address < self.end:
-            inst = self.items[address] = layout.instructions.get(address)
-            address += inst.size if inst else 4
         wanted = {inst.branch_target for inst in self.items.values() if inst and inst.op.flags & BRANCH}
         for address, (base, target) in layout.pointers.items():
             wanted |= {base, target} if layout.instructions[address].size == 8 else {target}

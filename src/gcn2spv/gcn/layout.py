@@ -25,9 +25,12 @@ class Layout:
         """For each addition to the result of `s_getpc_b64`: that result, and the sum."""
         self.tables: set[int] = set()
         """The sums that are not jumped to."""
+        self.items: dict[int, Instruction | None] = {}
+        """The whole code in order, without overlaps. None is a dword of data."""
         self.words: list[int] = []
         self.odd_bytes = b""
         self._shader = shader
+        self._refusals: dict[int, Error] = {}
         self._unexamined: list[Instruction] = []  # each `s_getpc_b64`
         self._readable = shader.code_size is None
         if shader.code_size is not None:
@@ -42,6 +45,15 @@ class Layout:
         self._find_pointers()
         self._find_unreached_code()
         self._find_pointers()
+        self._place_items()
+
+    def _place_items(self) -> None:
+        address = 0
+        while address < 4 * len(self.words):
+            if address in self._refusals:  # only now is it known not to be another instruction's second dword
+                raise self._refusals[address]
+            inst = self.items[address] = self.instructions.get(address)
+            address += inst.size if inst else 4
 
     def _read(self, offset: int, size: int) -> bytes:
         try:
@@ -80,7 +92,7 @@ class Layout:
                 inst = self.instructions[address] = decode(self.words, address // 4, address)
             except Error as error:
                 if certain and isinstance(error, UnsupportedError):
-                    raise
+                    self._refusals[address] = error
                 self.faults[address] = error.cause
                 continue
             if inst.op.name == "s_getpc_b64":

@@ -103,6 +103,8 @@ class _Assembly:
             raise line.expected("a name that is not a register's")
         if name in self.symbols and not (variable and name in self.variables):
             raise line.error(f"{quote(name)} is already defined; letter case does not count")
+        if len(self.symbols) >= limits.ASSEMBLY_NAMES:
+            raise LimitError(f"{line.place()}: there are more than {limits.ASSEMBLY_NAMES} labels and names")
         return line.take()
 
     def _set(self, line: Line) -> None:
