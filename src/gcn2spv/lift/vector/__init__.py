@@ -1,0 +1,1 @@
+"""The vector ALU, apart from the instructions that look at other lanes."""

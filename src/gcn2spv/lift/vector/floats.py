@@ -1,0 +1,269 @@
+"""Sums, products, rounding, minimum and maximum, in both widths of float."""
+
+from typing import Final
+
+from gcn2spv.gcn.instruction import CLAMP, Instruction
+from gcn2spv.ir import float_ops, ops
+from gcn2spv.ir.builder import ONE, SIGN, Builder
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.ops import CONST, Op
+from gcn2spv.lift.cross_lane import difference
+from gcn2spv.lift.registry import lifts, register
+from gcn2spv.lift.scalar import bits
+from gcn2spv.lift.vector import soft_float
+from gcn2spv.lift.vector.integers import int1
+from gcn2spv.lift.vector.precision import DOUBLE, SINGLE, Precision, always_flushed, precision_of
+from gcn2spv.lift.wave import Wave
+
+LOWEST_FLOAT: Final = 0xFF7FFFFF
+_INFINITY: Final = 0x7F800000
+
+
+@lifts("v_add_f32")
+def _add(w: Wave, inst: Instruction) -> None:
+    x, y = w.float0(inst), w.float1(inst)
+    if x.op is ops.FNEG:
+        x, y = y, x
+    SINGLE.write(w, inst, difference(w, x, y.a) if y.op is ops.FNEG else w.b.pure(ops.FADD, x, y))
+
+
+@lifts("v_sub_f32")
+def _sub(w: Wave, inst: Instruction) -> None:
+    SINGLE.write(w, inst, difference(w, w.float0(inst), w.float1(inst)))
+
+
+@lifts("v_subrev_f32")
+def _sub_reversed(w: Wave, inst: Instruction) -> None:
+    SINGLE.write(w, inst, difference(w, w.float1(inst), w.float0(inst)))
+
+
+def _product(b: Builder, x: Node, y: Node) -> Node:
+    if x.op is CONST:
+        x, y = y, x
+    return x if y.op is CONST and y.imm == ONE else b.pure(ops.FMUL, x, y)
+
+
+def _is_ordinary(x: Node) -> bool:
+    """A constant that is neither 0, infinite nor NaN."""
+    return x.op is CONST and 0 < x.imm & ~SIGN < _INFINITY
+
+
+def _legacy_product(w: Wave, x: Node, y: Node) -> Node:
+    """0 times anything is +0."""
+    b = w.b
+    is_zero = b.false if _is_ordinary(x) else b.pure(ops.FEQ, x, b.zero)
+    if not _is_ordinary(y):
+        is_zero = b.either(is_zero, b.pure(ops.FEQ, y, b.zero))
+    return b.select(is_zero, b.zero, _product(b, x, y))
+
+
+@lifts("v_mul_f32")
+def _multiply(w: Wave, inst: Instruction) -> None:
+    SINGLE.write(w, inst, _product(w.b, w.float0(inst), w.float1(inst)))
+
+
+@lifts("v_mul_legacy_f32")
+def _multiply_legacy(w: Wave, inst: Instruction) -> None:
+    SINGLE.write(w, inst, _legacy_product(w, w.float0(inst), w.float1(inst)))
+
+
+@lifts("v_mullit_f32")
+def _multiply_lit(w: Wave, inst: Instruction) -> None:
+    b, product = w.b, _legacy_product(w, w.float0(inst), w.float1(inst))
+    SINGLE.write(w, inst, b.select(b.pure(ops.FLT, b.zero, w.float2(inst)), product, b.const(LOWEST_FLOAT)))
+
+
+def _write_mad(w: Wave, inst: Instruction, total: Node) -> None:
+    total = always_flushed(w, total)
+    w.set_vgpr(inst.dst, SINGLE.output(w, inst, total, True) if inst.modifiers >= CLAMP else total)
+
+
+@lifts("v_mad_f32", "v_mac_f32", "v_madak_f32", "v_madmk_f32")
+def _multiply_add(w: Wave, inst: Instruction) -> None:
+    b = w.b
+    x, y, z = always_flushed(w, w.float0(inst)), always_flushed(w, w.float1(inst)), always_flushed(w, w.float2(inst))
+    if x.op is ops.FNEG:
+        total = b.pure(ops.FSUB, z, _product(b, x.a, y))
+    elif y.op is ops.FNEG:
+        total = b.pure(ops.FSUB, z, _product(b, x, y.a))
+    elif z.op is ops.FNEG:
+        total = b.pure(ops.FSUB, _product(b, x, y), z.a)
+    else:
+        total = b.pure(ops.FADD, always_flushed(w, _product(b, x, y)), z)
+    _write_mad(w, inst, total)
+
+
+@lifts("v_mad_legacy_f32", "v_mac_legacy_f32")
+def _multiply_add_legacy(w: Wave, inst: Instruction) -> None:
+    product = _legacy_product(w, always_flushed(w, w.float0(inst)), always_flushed(w, w.float1(inst)))
+    _write_mad(w, inst, w.b.pure(ops.FADD, always_flushed(w, product), always_flushed(w, w.float2(inst))))
+
+
+@lifts("v_add_f64")
+def _add_doubles(w: Wave, inst: Instruction) -> None:
+    b, x, y = w.b, DOUBLE.source(w, inst, 0), DOUBLE.source(w, inst, 1)
+    DOUBLE.write(w, inst, b.pure(float_ops.DSUB, x, y.a) if y.op is float_ops.DNEG else b.pure(DOUBLE.add, x, y))
+
+
+@lifts("v_mul_f64")
+def _multiply_doubles(w: Wave, inst: Instruction) -> None:
+    DOUBLE.write(w, inst, w.b.pure(DOUBLE.mul, DOUBLE.source(w, inst, 0), DOUBLE.source(w, inst, 1)))
+
+
+def fused(w: Wave, p: Precision, x: Node, y: Node, z: Node, scale: Node) -> Node:
+    """`(x y + z)` times 2 to the `scale`. Outside strict mode, it rounds as often as the host's `fma` does."""
+    b = w.b
+    if w.strict:
+        return soft_float.fused(b, p, x, y, z, scale)
+    total = b.pure(p.pick(ops.FMA, float_ops.DFMA), x, y, z)
+    return total if scale is b.zero else b.pure(p.mul, total, p.power(b, scale))
+
+
+@lifts("v_fma_f32", "v_fma_f64")
+def _fused_multiply_add(w: Wave, inst: Instruction) -> None:
+    p = precision_of(inst)
+    p.write(w, inst, fused(w, p, p.source(w, inst, 0), p.source(w, inst, 1), p.source(w, inst, 2), w.b.zero))
+
+
+# Rounding
+
+
+def _rounding(stem: str, single: Op, double: Op) -> None:
+    def lift(w: Wave, inst: Instruction) -> None:
+        p = precision_of(inst)
+        p.write_unflushed(w, inst, w.b.pure(p.pick(single, double), p.source(w, inst, 0)))
+
+    register(f"{stem}_f32", lift)
+    register(f"{stem}_f64", lift)
+
+
+_rounding("v_floor", ops.FLOOR, float_ops.DFLOOR)
+_rounding("v_ceil", float_ops.CEIL, float_ops.DCEIL)
+_rounding("v_trunc", float_ops.TRUNC, float_ops.DTRUNC)
+_rounding("v_rndne", ops.ROUND_EVEN, float_ops.DROUND_EVEN)
+
+
+@lifts("v_fract_f32", "v_fract_f64")
+def _fraction(w: Wave, inst: Instruction) -> None:
+    b, p = w.b, precision_of(inst)
+    x = p.source(w, inst, 0)
+    fraction = b.pure(p.pick(float_ops.FRACT, float_ops.DFRACT), x)
+    if x.op is not ops.FABS:  # only a negative number can round up to 1
+        limit = p.last_before(b, p.bias << p.shift)
+        fraction = b.select(b.pure(p.lt, limit, fraction), limit, fraction)
+    p.write(w, inst, fraction)
+
+
+# Exponents
+
+
+def scaled(w: Wave, p: Precision, x: Node, exponent: Node) -> Node:
+    """`x` times 2 to any signed exponent."""
+    b = w.b
+    if w.strict:
+        return soft_float.scaled(b, p, x, exponent)
+    # Three factors span every result. The largest goes last, so that only one of them rounds.
+    factors: list[Node] = []
+    while len(factors) < 3 and exponent is not b.zero:
+        step = bits.signed_clamp(b, exponent, 1 - p.bias, p.bias)
+        factors.append(p.power(b, step))
+        exponent = b.sub(exponent, step)
+    for factor in reversed(factors):
+        x = b.pure(p.mul, x, factor)
+    return x
+
+
+@lifts("v_ldexp_f32", "v_ldexp_f64")
+def _load_exponent(w: Wave, inst: Instruction) -> None:
+    p = precision_of(inst)
+    p.write(w, inst, scaled(w, p, p.source(w, inst, 0), int1(w, inst)))
+
+
+def _has_exponent(w: Wave, p: Precision, x: Node) -> Node:
+    """Whether `x` is finite and not 0."""
+    b = w.b
+    least = p.smallest_normal if p.flushes(w) else 1
+    return b.ult(b.sub(p.magnitude(b, x), b.const(least)), b.const(p.infinity - least))
+
+
+@lifts("v_frexp_mant_f32", "v_frexp_mant_f64")
+def _mantissa(w: Wave, inst: Instruction) -> None:
+    b, p = w.b, precision_of(inst)
+    x = p.source(w, inst, 0)
+    words = p.words(b, x) if p.flushes(w) else soft_float.split(b, p, x)[0]
+    words[-1] = b.or_(b.or_(b.field(words[-1], 0, p.shift), p.sign(b, x)), b.const(p.bias - 1 << p.shift))
+    p.write_unflushed(w, inst, b.select(_has_exponent(w, p, x), p.join(b, words), x))
+
+
+@lifts("v_frexp_exp_i32_f32", "v_frexp_exp_i32_f64")
+def _exponent(w: Wave, inst: Instruction) -> None:
+    b, p = w.b, precision_of(inst)
+    x = p.unflushed_source(w, inst, 0)
+    biased = p.exponent(b, x) if p.flushes(w) else soft_float.split(b, p, x)[1]
+    w.set_vgpr(inst.dst, b.select(_has_exponent(w, p, x), b.sub(biased, b.const(p.bias - 1)), b.zero))
+
+
+# Minimum and maximum, which never flush
+
+
+def _extreme(w: Wave, p: Precision, x: Node, y: Node, greater: bool) -> Node:
+    """A NaN loses."""
+    b = w.b
+    if x is y:
+        return x
+    if not w.strict:
+        return b.pure(p.pick(ops.FMAX, float_ops.DMAX) if greater else p.pick(ops.FMIN, float_ops.DMIN), x, y)
+    x_wins = soft_float.less(b, p, y, x, True) if greater else soft_float.less(b, p, x, y, True)
+    return b.select(b.either(x_wins, b.ult(b.const(p.infinity), p.magnitude(b, y))), x, y)
+
+
+def _extreme_of_sources(w: Wave, inst: Instruction, greater: bool) -> None:
+    p = precision_of(inst)
+    value = _extreme(w, p, p.unflushed_source(w, inst, 0), p.unflushed_source(w, inst, 1), greater)
+    if inst.op.src2_count != 0:
+        value = _extreme(w, p, value, p.unflushed_source(w, inst, 2), greater)
+    p.write_unflushed(w, inst, value)
+
+
+@lifts("v_min_f32", "v_min_f64", "v_min3_f32")
+def _minimum(w: Wave, inst: Instruction) -> None:
+    _extreme_of_sources(w, inst, False)
+
+
+@lifts("v_max_f32", "v_max_f64", "v_max3_f32")
+def _maximum(w: Wave, inst: Instruction) -> None:
+    _extreme_of_sources(w, inst, True)
+
+
+@lifts("v_min_legacy_f32", "v_max_legacy_f32")
+def _legacy_extreme(w: Wave, inst: Instruction) -> None:
+    b, x, y = w.b, SINGLE.unflushed_source(w, inst, 0), SINGLE.unflushed_source(w, inst, 1)
+    low, high = (x, y) if inst.op.name == "v_min_legacy_f32" else (y, x)
+    x_wins = soft_float.less(b, SINGLE, low, high, False) if w.strict else b.pure(ops.FLT, low, high)
+    SINGLE.write_unflushed(w, inst, b.select(x_wins, x, y))
+
+
+def _is_number(x: Node) -> bool:
+    return x.op is CONST and x.imm & ~SIGN <= _INFINITY
+
+
+def _rank(constant: Node) -> int:
+    return SIGN - 1 - constant.imm if constant.imm & SIGN else constant.imm
+
+
+@lifts("v_med3_f32")
+def _median(w: Wave, inst: Instruction) -> None:
+    b, p = w.b, SINGLE
+    x, y, z = p.unflushed_source(w, inst, 0), p.unflushed_source(w, inst, 1), p.unflushed_source(w, inst, 2)
+    if not _is_number(y):  # constant bounds go last
+        x, y = y, x
+    elif not _is_number(z):
+        x, z = z, x
+    if _is_number(y) and _is_number(z) and not w.strict:
+        median = b.pure(ops.FCLAMP, x, y, z) if _rank(y) <= _rank(z) else b.pure(ops.FCLAMP, x, z, y)
+    else:
+        low, high = _extreme(w, p, y, z, False), _extreme(w, p, y, z, True)
+        median = _extreme(w, p, _extreme(w, p, x, low, True), high, False)  # right for a NaN in x too
+        has_nan = b.either(b.pure(ops.IS_NAN, y), b.pure(ops.IS_NAN, z))
+        median = b.select(has_nan, _extreme(w, p, x, low, False), median)
+    p.write_unflushed(w, inst, median)

@@ -1,0 +1,153 @@
+"""The two widths of float: their layouts, their IR operations, and how instructions read and write them."""
+
+from typing import Final, final
+
+from gcn2spv.gcn.instruction import ABS, CLAMP, LITERAL, NEG, OMOD_SHIFT, Instruction
+from gcn2spv.ir import float_ops, ops
+from gcn2spv.ir.builder import SIGN, Builder
+from gcn2spv.ir.graph import ALL_BITS, Node
+from gcn2spv.ir.ops import Op
+from gcn2spv.lift.vector.integers import set_words, source_code, with_sign_modifiers
+from gcn2spv.lift.wave import Wave
+
+_OUTPUT_EXPONENTS: Final = [0, 1, 2, -1]
+
+
+@final
+class Precision:
+    """Masks and `shift` describe the highest word."""
+
+    def __init__(self, double: bool) -> None:
+        self.double = double
+        self.suffix = "f64" if double else "f32"
+        self.length = 2 if double else 1  # in words
+        self.digits = 53 if double else 24
+        self.bias = 1023 if double else 127
+        self.shift = 20 if double else 23  # of the exponent
+        self.top_exponent = 2 * self.bias + 1  # of infinities and NaNs
+        self.smallest_normal = 1 << self.shift
+        self.infinity = self.top_exponent << self.shift
+        self.nan = self.infinity | self.smallest_normal >> 1
+        self.add = self.pick(ops.FADD, float_ops.DADD)
+        self.mul = self.pick(ops.FMUL, float_ops.DMUL)
+        self.clamp = self.pick(ops.FCLAMP, float_ops.DCLAMP)
+        self.eq = self.pick(ops.FEQ, float_ops.DEQ)
+        self.lt = self.pick(ops.FLT, float_ops.DLT)
+        self.is_nan = self.pick(ops.IS_NAN, float_ops.DIS_NAN)
+        self.is_infinite = self.pick(float_ops.IS_INFINITE, float_ops.DIS_INFINITE)
+
+    def pick(self, single: Op, double: Op) -> Op:
+        return double if self.double else single
+
+    # Values
+
+    def words(self, b: Builder, x: Node) -> list[Node]:
+        return [b.unpack_double(x, 0), b.unpack_double(x, 1)] if self.double else [x]
+
+    def high(self, b: Builder, x: Node) -> Node:
+        return b.unpack_double(x, 1) if self.double else x
+
+    def join(self, b: Builder, words: list[Node]) -> Node:
+        return b.pack_double(words[0], words[1]) if self.double else words[0]
+
+    def from_high(self, b: Builder, high: Node) -> Node:
+        return b.pack_double(b.zero, high) if self.double else high
+
+    def zero(self, b: Builder) -> Node:
+        return self.from_high(b, b.zero)
+
+    def power(self, b: Builder, exponent: Node) -> Node:
+        """2 to an exponent in the normal range."""
+        return self.from_high(b, b.shl(b.add(exponent, b.const(self.bias)), b.const(self.shift)))
+
+    def one(self, b: Builder) -> Node:
+        return self.power(b, b.zero)
+
+    def last_before(self, b: Builder, high: int) -> Node:
+        """The neighbour toward 0 of the float with this highest word."""
+        return b.double(ALL_BITS, high - 1) if self.double else b.const(high - 1)
+
+    def sign(self, b: Builder, x: Node) -> Node:
+        return b.and_(self.high(b, x), b.const(SIGN))
+
+    def exponent(self, b: Builder, x: Node) -> Node:
+        """As stored."""
+        return b.field(self.high(b, x), self.shift, 31 - self.shift)
+
+    def summary(self, b: Builder, x: Node) -> Node:
+        """One word with the sign and the class of `x`: the highest, with its last bit set if any lower one is."""
+        return b.or_(self.high(b, x), b.umin(b.unpack_double(x, 0), b.const(1))) if self.double else x
+
+    def magnitude(self, b: Builder, x: Node) -> Node:
+        return b.and_(self.summary(b, x), b.const(~SIGN))
+
+    def flush(self, b: Builder, x: Node) -> Node:
+        if not self.double:
+            return b.flush(x)
+        tiny = b.eq(self.exponent(b, x), b.zero)
+        low = b.select(tiny, b.zero, b.unpack_double(x, 0))
+        return b.pack_double(low, b.select(tiny, self.sign(b, x), self.high(b, x)))
+
+    # Operands
+
+    def flushes(self, w: Wave) -> bool:
+        return w.flushes_doubles if self.double else w.flushes
+
+    def flushed(self, w: Wave, x: Node) -> Node:
+        return self.flush(w.b, x) if w.strict and self.flushes(w) else x
+
+    def unflushed_source(self, w: Wave, inst: Instruction, position: int) -> Node:
+        b, code, modifiers = w.b, source_code(inst, position), inst.modifiers >> position
+        if not self.double:
+            return w.modified(w.word(code, inst.word1), modifiers)
+        low, high = (b.zero, b.const(inst.word1)) if code == LITERAL else w.pair(code)
+        if w.strict or high.op is ops.CONST:
+            return b.pack_double(low, with_sign_modifiers(b, high, modifiers))
+        value = b.pack_double(low, high)
+        if modifiers & ABS:
+            value = b.pure(float_ops.DABS, value)
+        return b.pure(float_ops.DNEG, value) if modifiers & NEG else value
+
+    def source(self, w: Wave, inst: Instruction, position: int) -> Node:
+        return self.flushed(w, self.unflushed_source(w, inst, position))
+
+    def output(self, w: Wave, inst: Instruction, value: Node, multiplies: bool) -> Node:
+        """A result after the output multiplier, where the float mode leaves that on, and the clamp."""
+        b = w.b
+        exponent = _OUTPUT_EXPONENTS[inst.modifiers >> OMOD_SHIFT]
+        if exponent != 0 and multiplies and not w.ieee:
+            value = b.pure(self.mul, value, self.power(b, b.const(exponent)))
+            if w.strict:
+                value = b.select(b.eq(self.exponent(b, value), b.zero), self.zero(b), value)
+        if inst.modifiers & CLAMP == 0:
+            return value
+        clamped = b.pure(self.clamp, value, self.zero(b), self.one(b))
+        if w.strict:  # the host may keep -0, and may flush what the hardware keeps
+            inside = b.ult(self.high(b, value), b.const(self.bias << self.shift))
+            clamped = b.select(inside, value, b.select(b.pure(self.lt, self.zero(b), value), self.one(b), self.zero(b)))
+        return clamped if w.dx10_clamp else b.select(b.pure(self.is_nan, value), value, clamped)
+
+    def write_unflushed(self, w: Wave, inst: Instruction, value: Node) -> None:
+        if inst.modifiers >= CLAMP:
+            value = self.output(w, inst, value, self.flushes(w))
+        if self.double:
+            set_words(w, inst, self.words(w.b, value))
+        else:
+            w.set_vgpr(inst.dst, value)
+
+    def write(self, w: Wave, inst: Instruction, value: Node) -> None:
+        self.write_unflushed(w, inst, self.flushed(w, value))
+
+
+SINGLE: Final = Precision(False)
+DOUBLE: Final = Precision(True)
+
+
+def precision_of(inst: Instruction) -> Precision:
+    """Of the first source."""
+    return DOUBLE if inst.op.src0_count == 2 else SINGLE
+
+
+def always_flushed(w: Wave, x: Node) -> Node:
+    """For the instructions that flush whatever the float mode says."""
+    return w.b.flush(x) if w.strict else x

@@ -1,0 +1,91 @@
+"""Arithmetic that takes more than one SPIR-V instruction."""
+
+from typing import Final
+
+from gcn2spv.ir import float_ops, ops
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT, vector
+from gcn2spv.spirv.code import CONSTRUCT, EXTRACT, LOAD, SELECT, Code, emits
+from gcn2spv.spirv.module import PRIVATE
+
+_CONSTANT_COMPOSITE: Final = 44
+_STRUCT: Final = 30
+_SUB: Final = 130
+_UMUL_EXTENDED: Final = 151
+_SMUL_EXTENDED: Final = 152
+_EQUAL: Final = 170
+_LESS_THAN: Final = 184
+_AND: Final = 199
+
+# GLSL.std.450
+_ABS: Final = 4
+_PACK_HALF: Final = 58
+_PACK_DOUBLE: Final = 59
+_UNPACK_HALF: Final = 62
+_UNPACK_DOUBLE: Final = 65
+
+_FLOAT2: Final = vector(FLOAT, 2)
+_UINT2: Final = vector(UINT, 2)
+_SMALLEST_HALF: Final = 0x33800000  # as a float
+_TWO_OVER_PI: Final = (
+    "a2f9836e4e441529fc2757d1f534ddc0db6295993c439041fe5163abdebbc561b7246e3a424dd2e006492eea09d1921c"
+    "fe1deb1cb129a73ee88235f52ebb4484e99c7026b45f7e413991d639835339f49c845f8bbdf9283b1ff897ffde05980f"
+    "ef2f118b5a0a6d1f6d367ecf27cb09b74f463f669e5fea2d7527bac7ebe5f17b3d0739f78a5292ea6bfb5fb11f8d5d08"
+    "56033046fc7b000000000000"
+)  # the hardware's table ends after 1,201 bits
+
+
+@emits(ops.UMUL_HIGH, ops.SMUL_HIGH)
+def _multiply_high(code: Code, node: Node) -> int:
+    word = code.module.type(UINT)
+    opcode = _UMUL_EXTENDED if node.op is ops.UMUL_HIGH else _SMUL_EXTENDED
+    both = code.typed(opcode, code.module.shared_type(_STRUCT, [word, word]), [code.uint(node.a), code.uint(node.b)])
+    return code.op2(EXTRACT, UINT, both, 1)
+
+
+@emits(ops.FLUSH)
+def _flush(code: Code, node: Node) -> int:
+    module, value = code.module, code.uint(node.a)
+    tiny = code.op2(_EQUAL, BOOL, code.op2(_AND, UINT, value, module.uint(0x7F800000)), module.uint(0))
+    return code.op(SELECT, UINT, [tiny, code.op2(_AND, UINT, value, module.uint(0x80000000)), value])
+
+
+@emits(ops.PACK_HALVES)
+def _pack_halves(code: Code, node: Node) -> int:
+    """The host may round either way, so step back each half that grew. That also turns an overflow into 65504."""
+    module = code.module
+    exact = code.op2(CONSTRUCT, _FLOAT2, code.float(node.a), code.float(node.b))
+    packed = code.glsl(_PACK_HALF, UINT, [exact])
+    rounded = code.glsl(_ABS, _FLOAT2, [code.glsl(_UNPACK_HALF, _FLOAT2, [packed])])
+    grew = code.op2(_LESS_THAN, vector(BOOL, 2), code.glsl(_ABS, _FLOAT2, [exact]), rounded)
+    smallest = module.constant(FLOAT, _SMALLEST_HALF)
+    step = module.shared_constant(_CONSTANT_COMPOSITE, module.type(_FLOAT2), [smallest, smallest])
+    steps = code.op(SELECT, _FLOAT2, [grew, step, module.zero(_FLOAT2)])
+    return code.op2(_SUB, UINT, packed, code.glsl(_PACK_HALF, UINT, [steps]))
+
+
+@emits(ops.UNPACK_HALF)
+def _unpack_half(code: Code, node: Node) -> int:
+    return code.op2(EXTRACT, FLOAT, code.glsl(_UNPACK_HALF, _FLOAT2, [code.uint(node.a)]), node.imm)
+
+
+@emits(ops.PACK_DOUBLE)
+def _pack_double(code: Code, node: Node) -> int:
+    return code.glsl(_PACK_DOUBLE, DOUBLE, [code.op2(CONSTRUCT, _UINT2, code.uint(node.a), code.uint(node.b))])
+
+
+@emits(ops.UNPACK_DOUBLE)
+def _unpack_double(code: Code, node: Node) -> int:
+    return code.op2(EXTRACT, UINT, code.glsl(_UNPACK_DOUBLE, _UINT2, [code.value(node.a, DOUBLE)]), node.imm)
+
+
+@emits(float_ops.TWO_OVER_PI)
+def _two_over_pi(code: Code, node: Node) -> int:
+    table = code.cached.get("two_over_pi", 0)
+    if table == 0:
+        module = code.module
+        words = [module.uint(int(_TWO_OVER_PI[8 * at : 8 * at + 8], 16)) for at in range(float_ops.TWO_OVER_PI_WORDS)]
+        array = module.array(module.type(UINT), len(words))
+        initial = module.shared_constant(_CONSTANT_COMPOSITE, array, words)
+        table = code.cached["two_over_pi"] = module.variable(PRIVATE, array, "two_over_pi", initial)
+    return code.op1(LOAD, UINT, code.chain(PRIVATE, UINT, [table, code.uint(node.a)]))

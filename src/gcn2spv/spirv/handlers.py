@@ -1,0 +1,5 @@
+"""Importing these modules registers the operations that need code of their own to be emitted."""
+
+# ruff: noqa: F401
+import gcn2spv.spirv.arithmetic
+import gcn2spv.spirv.memory
