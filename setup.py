@@ -16,6 +16,7 @@ TRANSLATION_PATH = [
     "gcn/decoder.py",
     "gcn/descriptors.py",
     "gcn/formats.py",
+    "files/usage.py",
     "ir/**/*.py",
     "lift/**/*.py",
     "passes/**/*.py",

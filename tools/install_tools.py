@@ -15,11 +15,14 @@ import rattler
 
 PACKAGES = [
     "clang 19.*",
+    "cmake >=3.21",
     "glslang >=16",
     "libvulkan-headers",
     "libvulkan-loader",
     "llvm-tools 19.*",
+    "make",
     "mesa-lavapipe 26.*",
+    "pkg-config",
     "spirv-tools >=2026",
     "vulkan-validation-layers",
 ]
