@@ -2,6 +2,7 @@
 
 from typing import Final, final
 
+from gcn2spv.gcn.descriptors import BUFFER_STRIDE
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import ALL_BITS, NONE, Block, Node, current
@@ -39,6 +40,20 @@ class Origin:
         self.block = block
 
 
+def records_size(b: Builder, stride: Node, records: Node) -> Node:
+    """The bytes of a V#, as far as a word can count them."""
+    if stride is b.zero:
+        return records
+    step = b.select(b.eq(stride, b.zero), b.const(1), stride)
+    if step.op is ops.CONST:
+        return b.select(b.ule(records, b.const(ALL_BITS // step.imm)), b.mul(records, step), b.const(ALL_BITS))
+    return b.select(b.eq(b.mul_high(records, step), b.zero), b.mul(records, step), b.const(ALL_BITS))
+
+
+def buffer_size(b: Builder, words: list[Node]) -> Node:
+    return records_size(b, b.field(words[1], BUFFER_STRIDE.shift, BUFFER_STRIDE.width), words[2])
+
+
 def is_operation(node: Node) -> bool:
     return node.op.index in _SAME_IN_PLAN or node.op.index in _SPELLED_OUT
 
@@ -49,7 +64,7 @@ class Tracer:
         self.rows = rows
         self.b = builder
         self.origins: dict[int, Origin] = {}  # by node number
-        self.constants: dict[int, tuple[Node, Node, Node]] = {}  # address and size of a uniform buffer, by place
+        self.constants: dict[int, list[Node]] = {}  # the V# of each uniform buffer, by place
         self._known: dict[int, int] = {}
         self._guards: dict[int, int] = {}
         self._certain: list[bool] = []
@@ -72,8 +87,8 @@ class Tracer:
 
     def origin(self, node: Node) -> Origin | None:
         if node.op is ops.UNIFORM:
-            low, high, size = self.constants[node.place.number]
-            return Origin(low, high, self.b.const(4 * node.imm), size, self.b.function.by_number[node.block])
+            words, block = self.constants[node.place.number], self.b.function.by_number[node.block]
+            return Origin(words[0], words[1], self.b.const(4 * node.imm), buffer_size(self.b, words), block)
         return self.origins.get(node.number)
 
     def _trace(self, node: Node, depth: int) -> int:

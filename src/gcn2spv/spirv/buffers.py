@@ -1,11 +1,12 @@
 """Declares memory that is an array of dwords, and points into it."""
 
+from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import BUFFER, SHARED, Resource
-from gcn2spv.ir.types import UINT
+from gcn2spv.ir.types import UINT, ULONG
 from gcn2spv.spirv import capabilities
 from gcn2spv.spirv import module as spirv
-from gcn2spv.spirv.code import Code
+from gcn2spv.spirv.code import ACCESS_CHAIN, Code
 
 
 def resource_of(node: Node) -> Resource:
@@ -32,9 +33,14 @@ def declare_binding(code: Code, resource: Resource, storage: int, type_id: int) 
             module.decorate(variable, spirv.COHERENT)
         if resource.aliased:
             module.decorate(variable, spirv.ALIASED)
-        if resource.writes and code.stage != "cs":
-            module.need_feature("fragmentStoresAndAtomics" if code.stage == "ps" else "vertexPipelineStoresAndAtomics")
+        if resource.writes:
+            need_stores(code)
     return variable
+
+
+def need_stores(code: Code) -> None:
+    if code.stage != "cs":
+        code.module.need_feature("fragmentStoresAndAtomics" if code.stage == "ps" else "vertexPipelineStoresAndAtomics")
 
 
 def array_block(code: Code, element: int, stride: int) -> int:
@@ -52,21 +58,67 @@ def array_block(code: Code, element: int, stride: int) -> int:
 
 
 def dword_pointer(code: Code, resource: Resource, index: int, element: Node) -> int:
-    """`index` is an id. `element` picks from a descriptor array, or is NONE."""
+    """`index` is an id. `element` picks from a descriptor array or names the workgroup, or is NONE."""
     module = code.module
-    if resource.kind != BUFFER:
-        storage = spirv.WORKGROUP if resource.kind == SHARED else spirv.PRIVATE
-        if resource.variable == 0:
-            resource.variable = module.variable(
-                storage, module.array(module.type(UINT), resource.dwords), resource.name
-            )
-        return code.chain(storage, UINT, [resource.variable, index])
+    if resource.kind == BUFFER:
+        return _point(code, resource, _dwords(code, resource), UINT, _in_group(code, resource, index, element), element)
+    storage = spirv.WORKGROUP if resource.kind == SHARED else spirv.PRIVATE
+    if resource.variable == 0:
+        array = module.array(module.type(UINT), max(resource.dwords, 1))
+        initial = 0 if resource.kind == SHARED else module.shared_constant(46, array, [])
+        resource.variable = module.variable(storage, array, resource.name, initial)
+        if resource.kind == SHARED:
+            code.plan.requirements.shared_memory_size += 4 * resource.dwords
+    return code.chain(storage, UINT, [resource.variable, index])
+
+
+def wide_pointer(code: Code, resource: Resource, index: int, element: Node) -> int:
+    """To the 64 bits at an even dword, through a second variable at the same binding."""
+    key = f"wide {resource.number}"
+    variable = code.cached.get(key, 0)
+    if variable == 0:
+        if resource.variable and not resource.aliased:
+            code.module.decorate(resource.variable, spirv.ALIASED)
+        resource.aliased = True
+        variable = code.cached[key] = declare_binding(code, resource, spirv.STORAGE_BUFFER, array_block(code, ULONG, 8))
+    index = code.op2(ops.LSHR.spirv, UINT, _in_group(code, resource, index, element), code.module.uint(1))
+    return _point(code, resource, variable, ULONG, index, element)
+
+
+def block_pointer(code: Code, resource: Resource, element: Node) -> int:
+    variable = _dwords(code, resource)
+    if not _is_array(resource):
+        return variable
+    pointer = code.module.pointer(spirv.STORAGE_BUFFER, array_block(code, UINT, 4))
+    return _non_uniform(code, code.typed(ACCESS_CHAIN, pointer, [variable, code.uint(element)]))
+
+
+def _dwords(code: Code, resource: Resource) -> int:
     if resource.variable == 0:
         resource.variable = declare_binding(code, resource, spirv.STORAGE_BUFFER, array_block(code, UINT, 4))
-    if element is NONE:
-        return code.chain(spirv.STORAGE_BUFFER, UINT, [resource.variable, module.uint(0), index])
-    module.need(capabilities.NON_UNIFORM)
-    module.need(capabilities.STORAGE_BUFFER_NON_UNIFORM)
-    pointer = code.chain(spirv.STORAGE_BUFFER, UINT, [resource.variable, code.uint(element), module.uint(0), index])
-    module.decorate(pointer, spirv.NON_UNIFORM)
+    return resource.variable
+
+
+def _is_array(resource: Resource) -> bool:
+    return resource.binding is not None and resource.binding.count > 1
+
+
+def _in_group(code: Code, resource: Resource, index: int, group: Node) -> int:
+    if group is NONE or _is_array(resource):
+        return index
+    start = code.op2(ops.MUL.spirv, UINT, code.uint(group), code.module.uint(resource.dwords))
+    return code.op2(ops.ADD.spirv, UINT, start, index)
+
+
+def _point(code: Code, resource: Resource, variable: int, word: int, index: int, element: Node) -> int:
+    first = code.module.uint(0)
+    if not _is_array(resource):
+        return code.chain(spirv.STORAGE_BUFFER, word, [variable, first, index])
+    return _non_uniform(code, code.chain(spirv.STORAGE_BUFFER, word, [variable, code.uint(element), first, index]))
+
+
+def _non_uniform(code: Code, pointer: int) -> int:
+    code.module.need(capabilities.NON_UNIFORM)
+    code.module.need(capabilities.STORAGE_BUFFER_NON_UNIFORM)
+    code.module.decorate(pointer, spirv.NON_UNIFORM)
     return pointer

@@ -1,0 +1,1 @@
+"""Scalar loads, buffers, flat memory, LDS and GDS."""

@@ -1,0 +1,134 @@
+"""Loads, stores and atomics on dwords of any memory, once their addresses and range checks are known."""
+
+from typing import final
+
+from gcn2spv.ir import memory_ops, ops
+from gcn2spv.ir.builder import Builder
+from gcn2spv.ir.graph import ALL_BITS, NONE, Node
+from gcn2spv.ir.places import BUFFER, DEVICE, PRIVATE, Resource
+from gcn2spv.ir.types import UINT, WAVE, vector
+from gcn2spv.lift.wave import Wave
+
+
+@final
+class Cell:
+    """The dword `extra` past `index`, where `ok` holds. Dwords 0 to `extra` can always be read."""
+
+    def __init__(self, resource: Resource, index: Node, element: Node, extra: int, ok: Node, shift: Node) -> None:
+        self.resource = resource
+        self.index = index
+        self.element = element  # operand c; see `memory_ops`
+        self.extra = extra
+        self.ok = ok
+        self.shift = shift  # the first bit of a byte or a short
+
+
+def dword_index(b: Builder, address: Node) -> Node:
+    """Keeps a constant term apart where it can, so that neighbours share the rest."""
+    if address.op is ops.ADD and address.b.op is ops.CONST and address.a.bits + address.b.imm <= ALL_BITS:
+        if address.a.bits & 3 == 0 or address.b.imm & 3 == 0:
+            return b.add(b.lshr(address.a, b.const(2)), b.const(address.b.imm >> 2))
+    return b.lshr(address, b.const(2))
+
+
+def first_bit(b: Builder, address: Node, size: int) -> Node:
+    return b.zero if size >= 4 else b.shl(b.and_(address, b.const(4 - size)), b.const(3))
+
+
+def below(b: Builder, value: Node, limit: Node) -> Node:
+    """`value < limit`, with a closer bound on a sum than its bits give."""
+    if limit.op is ops.CONST and value.op is ops.ADD and value.a.bits + value.b.bits < limit.imm:
+        return b.true
+    return b.ult(value, limit)
+
+
+def load(w: Wave, cell: Cell, otherwise: Node) -> Node:
+    """Right in the lanes that are on."""
+    b = w.b
+    if cell.ok is b.false:
+        return otherwise
+    # Lanes that are off may hold any address, and a V# may claim more than is bound.
+    safe = b.both(w.exec, cell.ok) if cell.resource.kind == BUFFER or cell.resource.kind == DEVICE else cell.ok
+    if cell.resource.kind == DEVICE:
+        value = _access(w, memory_ops.LOAD, cell, safe, NONE)
+        return value if otherwise is b.zero else b.select(cell.ok, value, otherwise)
+    index = b.add(b.select(safe, cell.index, b.zero), b.const(cell.extra))
+    value = b.access(memory_ops.LOAD, cell.resource, b.true, index, c=cell.element)
+    return b.select(cell.ok, value, otherwise)
+
+
+def load_scalar(w: Wave, cell: Cell, otherwise: Node) -> Node:
+    b = w.b
+    if cell.ok is b.false:
+        return otherwise
+    ordered = w.context.rereads_scalars
+    if cell.resource.kind == DEVICE:
+        value = _access(w, memory_ops.LOAD if ordered else ops.SCALAR_LOAD, cell, cell.ok, NONE)
+        value.level = WAVE
+        return value
+    index = b.add(b.select(cell.ok, cell.index, b.zero), b.const(cell.extra))
+    if ordered:
+        value = b.access(memory_ops.LOAD, cell.resource, b.true, index, c=cell.element)
+        value.level = WAVE
+    else:
+        value = b.read(ops.SCALAR_LOAD, cell.resource, UINT, index, cell.element)
+    return b.select(cell.ok, value, otherwise)
+
+
+def load_part(w: Wave, cell: Cell, size: int, signed: bool) -> Node:
+    """A byte or a short, extended to a word."""
+    b = w.b
+    dword = load(w, cell, b.zero)
+    if cell.shift.op is ops.CONST:
+        return b.signed_field(dword, cell.shift.imm, 8 * size) if signed else b.field(dword, cell.shift.imm, 8 * size)
+    part = b.pure(ops.SBFE if signed else ops.UBFE, dword, cell.shift, b.const(8 * size))
+    return part if signed else b.bounded(part, (1 << 8 * size) - 1)
+
+
+def store(w: Wave, cell: Cell, value: Node, size: int = 4) -> None:
+    b = w.b
+    mask = b.both(w.exec, cell.ok)
+    if mask is b.false:
+        return
+    if size >= 4:
+        _access(w, memory_ops.STORE, cell, mask, value)
+        return
+    kept = b.not_(b.shl(b.const((1 << 8 * size) - 1), cell.shift))
+    _access(w, memory_ops.STORE_BITS, cell, mask, b.shl(b.field(value, 0, 8 * size), cell.shift)).args = [kept]
+    cell.resource.reads = True
+
+
+def atomic(w: Wave, cell: Cell, kind: int, operands: list[Node], size: int) -> list[Node]:
+    """The old words, or zeros."""
+    b = w.b
+    mask = b.both(w.exec, cell.ok)
+    if mask is b.false:
+        return [b.zero] * (size // 4)
+    if kind >= memory_ops.FIRST_LOOPING and w.context.stage == "ps" and cell.resource.kind != PRIVATE:
+        mask = b.both(mask, b.pure(ops.COVERED))  # a helper's atomics have no effect, so its loop would never end
+    node = _access(w, memory_ops.ATOMIC if size == 4 else memory_ops.WIDE_ATOMIC, cell, mask, operands[0])
+    node.imm = kind
+    node.args = operands[1:]
+    if size == 4:
+        return [node]
+    node.type = vector(UINT, 2)
+    return [b.extract(node, 0), b.extract(node, 1)]
+
+
+def vgprs(w: Wave, first: int, count: int) -> list[Node]:
+    return [w.vgpr(code) for code in range(first, first + count)]
+
+
+def set_vgprs(w: Wave, first: int, count: int, values: list[Node]) -> None:
+    """A register past the values is the status word of `tfe`."""
+    for position in range(count):
+        w.set_vgpr(first + position, values[position] if position < len(values) else w.b.zero)
+
+
+def _access(w: Wave, op: ops.Op, cell: Cell, mask: Node, value: Node) -> Node:
+    b = w.b
+    if cell.resource.kind != DEVICE:
+        return b.access(op, cell.resource, mask, b.add(cell.index, b.const(cell.extra)), value, cell.element)
+    node = b.access(op, cell.resource, mask, cell.index, value, cell.element)
+    node.imm = cell.extra
+    return node

@@ -1,0 +1,152 @@
+"""Loads, stores and atomics on buffers, shared, private and device memory, and texel buffers."""
+
+from typing import Final
+
+from gcn2spv.gcn.formats import find_format
+from gcn2spv.ir import memory_ops, ops
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.places import DEVICE, PRIVATE, SHARED, Resource
+from gcn2spv.ir.types import FLOAT, SINT, UINT, ULONG, vector
+from gcn2spv.spirv import capabilities
+from gcn2spv.spirv import module as spirv
+from gcn2spv.spirv.atomics import atomic, updated
+from gcn2spv.spirv.buffers import block_pointer, declare_binding, dword_pointer, need_stores, resource_of, wide_pointer
+from gcn2spv.spirv.code import (
+    BITCAST,
+    CONSTRUCT,
+    DEVICE_SCOPE,
+    EXTRACT,
+    LOAD,
+    STORE,
+    WORKGROUP_SCOPE,
+    Code,
+    emits,
+)
+from gcn2spv.spirv.device import device_pointer
+
+_ALIGNED: Final = 2
+_ARRAY_LENGTH: Final = 68
+_IMAGE_FETCH: Final = 95
+_IMAGE_READ: Final = 98
+_IMAGE_WRITE: Final = 99
+_BUFFER_DIMENSION: Final = 5
+_ELEMENT_TYPES: Final = {"float": FLOAT, "uint": UINT, "sint": SINT}
+
+
+@emits(memory_ops.LOAD, ops.SCALAR_LOAD)
+def load(code: Code, node: Node) -> int:
+    if resource_of(node).kind == DEVICE:
+        return code.op(LOAD, UINT, [device_pointer(code, node, UINT, node.imm), _ALIGNED, 4])
+    return code.op1(LOAD, UINT, _pointer(code, node))
+
+
+@emits(memory_ops.STORE)
+def store(code: Code, node: Node) -> int:
+    if resource_of(node).kind == DEVICE:
+        need_stores(code)
+        code.do(STORE, [device_pointer(code, node, UINT, node.imm), code.uint(node.b), _ALIGNED, 4])
+    else:
+        code.do(STORE, [_pointer(code, node), code.uint(node.b)])
+    return 0
+
+
+@emits(memory_ops.STORE_BITS)
+def store_bits(code: Code, node: Node) -> int:
+    """Other invocations may be writing the rest of the dword."""
+    resource, pointer = resource_of(node), _pointer(code, node)
+    _change(code, resource, memory_ops.ATOMIC_AND, pointer, [code.uint(node.args[0])])
+    _change(code, resource, memory_ops.ATOMIC_OR, pointer, [code.uint(node.b)])
+    return 0
+
+
+@emits(memory_ops.ATOMIC)
+def word_atomic(code: Code, node: Node) -> int:
+    operands = [code.uint(node.b)] + [code.uint(operand) for operand in node.args]
+    return _change(code, resource_of(node), node.imm, _pointer(code, node), operands)
+
+
+@emits(memory_ops.WIDE_ATOMIC)
+def wide_atomic(code: Code, node: Node) -> int:
+    module, resource, pair = code.module, resource_of(node), vector(UINT, 2)
+    words = [code.uint(node.b)] + [code.uint(operand) for operand in node.args]
+    operands = [_joined(code, words[at], words[at + 1]) for at in range(0, len(words), 2)]
+    if resource.kind == PRIVATE:
+        index = code.uint(node.a)
+        indices = [index, code.op2(ops.ADD.spirv, UINT, index, module.uint(1))]
+        halves = [dword_pointer(code, resource, each, node.c) for each in indices]
+        old = _joined(code, code.op1(LOAD, UINT, halves[0]), code.op1(LOAD, UINT, halves[1]))
+        new = code.op1(BITCAST, pair, updated(code, node.imm, ULONG, old, operands))
+        for half in range(2):
+            code.do(STORE, [halves[half], code.op2(EXTRACT, UINT, new, half)])
+        return code.op1(BITCAST, pair, old)
+    module.need_feature("shaderBufferInt64Atomics")
+    module.need(capabilities.INT64_ATOMICS)
+    need_stores(code)
+    if resource.kind == DEVICE:
+        pointer = device_pointer(code, node, ULONG, 0)
+    else:
+        pointer = wide_pointer(code, resource, code.uint(node.a), node.c)
+    return code.op1(BITCAST, pair, atomic(code, node.imm, pointer, ULONG, DEVICE_SCOPE, operands))
+
+
+@emits(memory_ops.LENGTH)
+def length(code: Code, node: Node) -> int:
+    return code.op2(_ARRAY_LENGTH, UINT, block_pointer(code, resource_of(node), node.c), 0)
+
+
+@emits(memory_ops.LOAD_TEXEL)
+def load_texel(code: Code, node: Node) -> int:
+    resource = resource_of(node)
+    opcode = _IMAGE_READ if _is_storage(resource) else _IMAGE_FETCH
+    return code.op2(opcode, node.type, _texels(code, resource), code.uint(node.a))
+
+
+@emits(memory_ops.STORE_TEXEL)
+def store_texel(code: Code, node: Node) -> int:
+    resource = resource_of(node)
+    assert resource.binding is not None
+    element = _ELEMENT_TYPES[resource.binding.element_type]
+    texel = code.op(CONSTRUCT, vector(UINT, 4), [code.uint(component) for component in node.args])
+    if element != UINT:
+        texel = code.op1(BITCAST, vector(element, 4), texel)
+    code.do(_IMAGE_WRITE, [_texels(code, resource), code.uint(node.a), texel])
+    return 0
+
+
+def _pointer(code: Code, node: Node) -> int:
+    resource = resource_of(node)
+    if resource.kind != DEVICE:
+        return dword_pointer(code, resource, code.uint(node.a), node.c)
+    need_stores(code)
+    return device_pointer(code, node, UINT, 0)
+
+
+def _change(code: Code, resource: Resource, kind: int, pointer: int, operands: list[int]) -> int:
+    if resource.kind != PRIVATE:
+        return atomic(code, kind, pointer, UINT, WORKGROUP_SCOPE if resource.kind == SHARED else DEVICE_SCOPE, operands)
+    old = code.op1(LOAD, UINT, pointer)
+    code.do(STORE, [pointer, updated(code, kind, UINT, old, operands)])
+    return old
+
+
+def _joined(code: Code, low: int, high: int) -> int:
+    return code.op1(BITCAST, ULONG, code.op2(CONSTRUCT, vector(UINT, 2), low, high))
+
+
+def _is_storage(resource: Resource) -> bool:
+    return resource.binding is not None and resource.binding.descriptor_type == "storage_texel_buffer"
+
+
+def _texels(code: Code, resource: Resource) -> int:
+    module, binding, storage = code.module, resource.binding, _is_storage(resource)
+    assert binding is not None
+    form = find_format(binding.data_format, binding.number_format)
+    assert form is not None
+    module.need(capabilities.IMAGE_BUFFER if storage else capabilities.SAMPLED_BUFFER)
+    if storage and form.spirv_extended:
+        module.need(capabilities.STORAGE_IMAGE_EXTENDED_FORMATS)
+    element = module.type(_ELEMENT_TYPES[binding.element_type])
+    image = module.shared_type(25, [element, _BUFFER_DIMENSION, 0, 0, 0, 1 + storage, form.spirv if storage else 0])
+    if resource.variable == 0:
+        resource.variable = declare_binding(code, resource, spirv.UNIFORM_CONSTANT, image)
+    return code.typed(LOAD, image, [resource.variable])
