@@ -45,6 +45,7 @@ SYNTAX_SAMPLES = [
     "v_add_f32 v0, neg(2), v1",
     "v_add_f32 v0, neg(abs(v1)), -abs(s2) mul:1",
     "v_add_f32 v0, v1, s0",
+    "v_add_f32 v0, v1, v2 mul:1",
     "v_add_f32 v0, v1, neg(1.0) clamp div:2",
     "v_add_i32 v0, s[2:3], v1, v2",
     "v_addc_u32 v0, vcc, v1, v2, s[4:5]",

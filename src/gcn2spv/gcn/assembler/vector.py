@@ -68,6 +68,7 @@ class _Statement:
         if "mul" in found and "div" in found:
             raise line.error("mul and div cannot be used together", self.after_operands)
         self.output_bits = sum(found.values())
+        self.has_output_modifier = bool(found)
 
         self.types = [name for name in op.types[1 : 3 if op.flags & READS_DST else 4] if name != "-"]
         has_mask = op.encoding == VOPC or bool(op.flags & CARRY_OUT)
@@ -89,7 +90,7 @@ class _Statement:
     def obstacle(self) -> tuple[str, int] | None:
         """What keeps the instruction from the short form, and where it stands."""
         op = self.op
-        if self.output_bits:
+        if self.has_output_modifier:
             return "clamp, mul and div", self.after_operands
         if self.mask != VCC:
             return "a result mask other than vcc", self.mask_position
