@@ -33,7 +33,7 @@ def _scalar_load(wave: Wave, inst: Instruction) -> None:
 
 def _place(wave: Wave, inst: Instruction, size: int, past: int = 0) -> tuple[Array, Array]:
     """The addresses of a piece that starts `past` bytes into the access, and the lanes in which it is in range."""
-    alignment = ADDRESS_MASK & -min(size, 4)
+    alignment = ADDRESS_MASK & -(size if inst.op.flags & ATOMIC else min(size, 4))
     if inst.op.encoding == FLAT:
         return wave.vector(inst, inst.src0, 2).view(np.int64) + past & alignment, wave.active
     buffer = _descriptor(wave, inst.resource)
