@@ -9,17 +9,10 @@ from typing import Final, NamedTuple
 
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, UnsupportedError
+from gcn2spv.gcn import descriptors
+from gcn2spv.gcn.formats import UNORM, find_format
 
 LINEAR_TILE_MODES: Final = (8, 31)  # linear aligned, linear general
-
-_BYTES: Final = {
-    **dict.fromkeys((1, 44, 45, 46), 1),
-    **dict.fromkeys((2, 3, 16, 17, 18, 19, 47, 48), 2),
-    **dict.fromkeys((4, 5, 6, 7, 8, 9, 10, 20, 21, 34, 49, 50, 51, 52, 53), 4),
-    **dict.fromkeys((11, 12, 22, 35, 38, 54, 55, 56), 8),
-    13: 12,
-    **dict.fromkeys((14, 36, 37, 39, 40, 41), 16),
-}
 
 
 class Level(NamedTuple):
@@ -57,32 +50,26 @@ class Layout(NamedTuple):
 def texture_layout(words: Sequence[int]) -> Layout:
     """The layout of a T# that is not null. Sample s of element (x, y) of slice z lies at
     `level.address + z * level.slice_pitch + y * level.row_pitch + (x * samples + s) * element_bytes`."""
-    words = [*words, 0, 0, 0, 0]
-    address = (words[0] | (words[1] & 0xFF) << 32) << 8
-    data_format, kind, tile_mode = words[1] >> 20 & 63, words[3] >> 28, words[3] >> 20 & 31
-    if tile_mode not in LINEAR_TILE_MODES:
-        raise UnsupportedError(
-            f"the texture at {address:#x} has tile mode {tile_mode}: a capture holds linear ones, of mode 8 or 31"
-        )
-    if data_format not in _BYTES:
-        raise UnsupportedError(f"the texture at {address:#x} has data format {data_format}, which has no linear layout")
-    width = (words[2] & 0x3FFF) + 1
-    height = 1 if kind in (8, 12) else (words[2] >> 14 & 0x3FFF) + 1
-    depth, pitch = (words[4] & 0x1FFF) + 1, max(width, (words[4] >> 13 & 0x3FFF) + 1)
-    layers = max(depth * 6 if kind == 11 else depth, (words[5] >> 13 & 0x1FFF) + 1)
-    last_level = words[3] >> 16 & 15
-    samples, last_level = (1 << last_level, 0) if kind in (14, 15) else (1, last_level)
-    block = 4 if 35 <= data_format <= 41 else 1
+    image = descriptors.ImageDescriptor(words)
+    place = f"the texture at {image.address:#x}"
+    if image.tile_mode not in LINEAR_TILE_MODES:
+        raise UnsupportedError(f"{place} has tile mode {image.tile_mode}: a capture holds linear ones, of mode 8 or 31")
+    texel = find_format(image.data_format, UNORM)
+    if texel is None or texel.block[0] != texel.block[1]:
+        raise UnsupportedError(f"{place} has data format {image.data_format}, which a capture cannot hold")
+    block = texel.block[0]
+    height = 1 if image.type in (descriptors.IMAGE_1D, descriptors.IMAGE_1D_ARRAY) else image.height
+    layers = max(image.depth * (6 if image.type == descriptors.IMAGE_CUBE else 1), image.last_array + 1)
 
     levels = []
-    start = address
-    for number in range(last_level + 1):
+    start = image.address
+    for number in range(image.last_level + 1):
         level_height = max(height >> number, 1)
-        row_pitch = -(-max(pitch >> number, 1) // block) * samples * _BYTES[data_format]
-        slices = max(depth >> number, 1) if kind == 10 else layers
+        row_pitch = -(-max(image.pitch >> number, 1) // block) * image.samples * texel.size
+        slices = max(image.depth >> number, 1) if image.type == descriptors.IMAGE_3D else layers
         slice_pitch = -(-level_height // block) * row_pitch
-        levels.append(Level(start, max(width >> number, 1), level_height, slices, row_pitch, slice_pitch))
+        levels.append(Level(start, max(image.width >> number, 1), level_height, slices, row_pitch, slice_pitch))
         start += levels[-1].size
-    if start - address > limits.CAPTURE_MEMORY_BYTES:
-        raise LimitError(f"the texture at {address:#x} is larger than {limits.CAPTURE_MEMORY_BYTES} bytes")
-    return Layout(levels, _BYTES[data_format], block, samples)
+    if start - image.address > limits.CAPTURE_MEMORY_BYTES:
+        raise LimitError(f"{place} is larger than {limits.CAPTURE_MEMORY_BYTES} bytes")
+    return Layout(levels, texel.size, block, image.samples)

@@ -1,0 +1,147 @@
+"""Judges what a run left behind: against the capture's expectations, or against another run."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gcn2spv.capture import pixels
+from gcn2spv.capture.draw import Draw, Target
+from gcn2spv.capture.model import Capture
+
+_SHOWN: Final = 8
+_SMALLEST_NORMAL: Final = 2.0**-126
+
+
+def failed_expectations(after: Capture, most: int = _SHOWN) -> list[str]:
+    """A line for each of the first words or pixels that are not what the capture expects."""
+    return list(islice(_failures(after), most))
+
+
+def _failures(after: Capture) -> Iterator[str]:
+    for expected in after.expect:
+        if expected.floats is not None:
+            found = np.frombuffer(after.memory.read(expected.address, 4 * len(expected.floats)), "<f4")
+            with np.errstate(all="ignore"):
+                wanted = np.array(expected.floats, np.float32)
+            for index in np.flatnonzero(~_within(found, wanted, expected.tolerance)).tolist():
+                yield f"{expected.address + 4 * index:#x}: expected {wanted[index]!s}, found {found[index]!s}"
+        elif expected.hex:
+            yield from _wrong_bytes(
+                "", expected.address, expected.hex, after.memory.read(expected.address, len(expected.hex))
+            )
+    yield from _wrong_bytes("GDS ", 0, after.expect_gds, bytes(after.gds[: len(after.expect_gds)]))
+    for pixel in after.expect_pixels:
+        assert after.draw is not None
+        target = after.draw.surfaces()[pixel.target]
+        stored = pixels.stored(after.memory, after.draw, target)[pixel.layer, pixel.y, pixel.x, pixel.sample]
+        color = pixels.decode(stored, target)[: len(pixel.color)]
+        # The expected colour may be one that the target cannot hold, such as 0.1.
+        nearest = pixels.decode(pixels.encode(np.array(pixel.color), target), target)
+        slack = np.abs(nearest - pixel.color) * (target.number_type == "float")
+        if not _within(color, np.array(pixel.color), pixel.tolerance + np.nan_to_num(slack)).all():
+            place = _pixel_name(pixel.target, after.draw, pixel.layer, pixel.y, pixel.x, pixel.sample)
+            yield f"{place}: expected {_vector(pixel.color)}, found {_vector(color)}"
+
+
+def _wrong_bytes(space: str, address: int, wanted: bytes, found: bytes) -> Iterator[str]:
+    for index in np.flatnonzero(_words(wanted) != _words(found)).tolist():
+        expected, actual = (_word(data[4 * index : 4 * index + 4]) for data in (wanted, found))
+        yield f"{space}{address + 4 * index:#x}: expected {expected}, found {actual}"
+
+
+def differences(first: Capture, second: Capture, tolerance: float | None = None, most: int = _SHOWN) -> list[str]:
+    """A line for each of the first places where two runs of one capture differ.
+
+    Without a `tolerance` every bit counts. With one, NaNs are equal, and two floats match if they are within
+    `tolerance` x the larger of 1 and their size. Nothing says which words of memory are floats, so any two are taken
+    as such unless one is denormal, as small integers are. A channel of a target may be off by one step besides.
+    """
+    return list(islice(_differences(first, second, tolerance), most))
+
+
+def _differences(first: Capture, second: Capture, tolerance: float | None) -> Iterator[str]:
+    draw = first.draw
+    surfaces = draw.surfaces() if draw else {}
+    if draw:
+        for name, target in surfaces.items():
+            yield from _different_pixels(name, draw, target, first, second, tolerance)
+    spaces = zip(first.memory.regions, second.memory.regions, strict=True)
+    for space, address, one, other in chain(
+        (("", a.address, a.data, b.data) for a, b in spaces), [("GDS ", 0, first.gds, second.gds)]
+    ):
+        if one == other:
+            continue
+        skew = address % 4
+        left, right = _words(bytes(skew) + one), _words(bytes(skew) + other)
+        different = left != right if tolerance is None else ~words_match(left, right, tolerance)
+        for target in surfaces.values() if draw and not space else ():
+            assert draw is not None
+            start = target.address - address + skew
+            different[max(-(-start // 4), 0) : max(-(-(start + draw.size_of(target)) // 4), 0)] = False
+        for index in np.flatnonzero(different).tolist():
+            values = " against ".join(f"{words[index]:#010x} ({words.view('<f4')[index]!s})" for words in (left, right))
+            yield f"{space}{_memory_name(address - skew + 4 * index, None if space else draw)}: {values}"
+
+
+def words_match(left: NDArray[np.uint32], right: NDArray[np.uint32], tolerance: float) -> NDArray[np.bool_]:
+    with np.errstate(all="ignore"):
+        a, b = left.view("<f4").astype(np.float64), right.view("<f4").astype(np.float64)
+        denormal = ((a != 0) & (np.abs(a) < _SMALLEST_NORMAL)) | ((b != 0) & (np.abs(b) < _SMALLEST_NORMAL))
+        # Small negative integers are NaNs too, but no arithmetic makes those.
+        integer = (left >= 0xFFF00000) | (right >= 0xFFF00000)
+        matches: NDArray[np.bool_] = (left == right) | (_close(a, b, tolerance) & ~denormal & ~integer)
+    return matches
+
+
+def _different_pixels(
+    name: str, draw: Draw, target: Target, first: Capture, second: Capture, tolerance: float | None
+) -> Iterator[str]:
+    one, other = (pixels.stored(run.memory, draw, target) for run in (first, second))
+    left, right = pixels.decode(one, target), pixels.decode(other, target)
+    bits = f"<u{one.itemsize}"
+    same = one.view(bits) == other.view(bits)
+    if tolerance is not None and "int" not in target.number_type:
+        neighbours = np.abs(one.view(bits).astype(np.int64) - other.view(bits)) <= 1
+        same |= neighbours | _close(left, right, tolerance)
+    for layer, y, x, sample in np.argwhere(~same.all(axis=-1)).tolist():
+        values = " against ".join(_vector(side[layer, y, x, sample]) for side in (left, right))
+        yield f"{_pixel_name(name, draw, layer, y, x, sample)}: {values}"
+
+
+def _close(a: NDArray[Any], b: NDArray[Any], tolerance: float) -> NDArray[np.bool_]:
+    size = np.nan_to_num(np.maximum(np.abs(a), np.abs(b)), posinf=1.0)
+    return _within(a, b, tolerance * np.maximum(size, 1.0))
+
+
+def _within(a: NDArray[Any], b: NDArray[Any], distance: float | NDArray[Any]) -> NDArray[np.bool_]:
+    with np.errstate(all="ignore"):
+        within: NDArray[np.bool_] = (a == b) | (np.abs(a - b) <= distance) | (np.isnan(a) & np.isnan(b))
+    return within
+
+
+def _words(data: bytes | bytearray) -> NDArray[np.uint32]:
+    return np.frombuffer(bytes(data) + bytes(-len(data) % 4), np.uint32)
+
+
+def _word(data: bytes) -> str:
+    return f"0x{data[::-1].hex()}"
+
+
+def _vector(values: Any) -> str:
+    return f"({', '.join(f'{value:.10g}' if value % 1 == 0 else f'{value:.7g}' for value in map(float, values))})"
+
+
+def _pixel_name(name: str, draw: Draw, layer: int, y: int, x: int, sample: int) -> str:
+    return f"{name} pixel ({x}, {y})" + f" layer {layer}" * (draw.layers > 1) + f" sample {sample}" * (draw.samples > 1)
+
+
+def _memory_name(address: int, draw: Draw | None) -> str:
+    if draw and draw.exports:
+        vertex, offset = divmod(address - draw.exports.address, draw.exports.stride)
+        if 0 <= vertex < draw.count * draw.instances:
+            vector = f"param{offset // 16 - 1}" if offset >= 16 else "pos0"
+            return f"{address:#x} (vertex {vertex}, {vector}.{'xyzw'[offset // 4 % 4]})"
+    return f"{address:#x}"

@@ -1,0 +1,203 @@
+"""A capture's draw as one or two jobs."""
+
+from collections.abc import Callable, Mapping
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gcn2spv.capture import Capture, Draw, Target
+from gcn2spv.errors import UnsupportedError
+from gcn2spv.gcn.formats import DATA_FORMATS, NUMBER_FORMATS, find_format
+from gcn2spv.shader import Note, Stage
+from gcn2spv.translation import Translation
+from gcn2spv.vulkan import helpers
+from gcn2spv.vulkan.binding import Binder
+from gcn2spv.vulkan.job import Attachment, Descriptor, DeviceInfo, Image, Job, Module, Plane, Raster, View
+from gcn2spv.vulkan.textures import D32_SFLOAT, SAMPLE_COPY_FEATURES
+
+Records = NDArray[np.uint32]  # vertex, then position and parameters, then component
+
+_D32_SFLOAT_S8_UINT: Final = 130
+_STAGE_FEATURES: Final = {"geometry": "geometryShader", "tessellation_control": "tessellationShader"}
+_MOST_CORNERS: Final = 3  # that a primitive adds for each vertex of a strip
+
+
+def vulkan_stages(stages: list[Stage]) -> dict[Stage, str]:
+    """Which hardware stages become modules, and of which Vulkan stage. A copy shader is part of its `gs`."""
+    order: list[Stage] = ["ls", "hs", "es", "gs", "vs", "ps", "cs"]
+    last_vertex_stage = "tessellation_evaluation" if "hs" in stages else "vertex"
+    names = {"ls": "vertex", "hs": "tessellation_control", "gs": "geometry", "ps": "fragment", "cs": "compute"}
+    return {
+        stage: names.get(stage, last_vertex_stage)
+        for stage in order
+        if stage in stages and not (stage == "vs" and "gs" in stages)
+    }
+
+
+class Drawing:
+    """`submit` runs a job and returns its heap."""
+
+    def __init__(
+        self,
+        capture: Capture,
+        translations: Mapping[Stage, Translation],
+        info: DeviceInfo,
+        notes: list[Note],
+        submit: Callable[[Job], bytes],
+    ) -> None:
+        assert capture.draw is not None
+        self._capture = capture
+        self._draw: Draw = capture.draw
+        self._translations = translations
+        self._info = info
+        self._notes = notes
+        self._submit = submit
+        stages = vulkan_stages(capture.stages)
+        self._front = {stage: name for stage, name in stages.items() if stage != "ps"}
+        self._pixel = translations["ps"].spirv if "ps" in stages else b""
+
+    def run(self) -> None:
+        draw = self._draw
+        rectangles = draw.topology == "rectangle_list"
+        if self._front and not rectangles:
+            self._record_exports(self._pass(None, draw.exports.parameters if draw.exports else None, True))
+            return
+        # Vulkan has no rectangles, so their vertices are shaded first and drawn afterwards, as given ones are.
+        read = helpers.pixel_inputs(self._pixel)[0] if self._pixel else 0
+        parameters = max(read, draw.exports.parameters if draw.exports else 0)
+        if rectangles and len(self._front) > 1:
+            raise UnsupportedError("a rectangle list cannot be drawn through a geometry shader")
+        records = self._pass(None, parameters, False) if self._front else self._given(parameters)
+        if self._front:
+            self._record_exports(records)
+        elif draw.exports:
+            raise UnsupportedError("`draw.exports` needs a vertex shader")
+        if self._pixel or draw.depth:
+            self._pass(_triangles(records) if rectangles else records, None, True)
+
+    def _given(self, parameters: int) -> Records:
+        records = np.zeros((len(self._draw.vertices), 1 + parameters, 4), np.uint32)
+        for record, vertex in zip(records, self._draw.vertices, strict=True):
+            vectors = [vertex.position, *vertex.parameters[:parameters]]
+            record[: len(vectors)] = vectors
+        return records[self._capture.vertex_ids()]
+
+    def _record_exports(self, records: Records) -> None:
+        if exports := self._draw.exports:
+            self._capture.memory.write(exports.address, records[:, : 1 + exports.parameters].tobytes())
+
+    def _pass(self, given: Records | None, recorded: int | None, rasterise: bool) -> Records:
+        """Draws with the capture's own stages, or from `given` vertices. Returns `recorded` parameters of each."""
+        draw = self._draw
+        binder = Binder(self._capture, self._info, self._notes)
+        topology = "triangle_list" if draw.topology == "rectangle_list" else draw.topology
+        raster = binder.job.raster = Raster(topology=topology, count=draw.count, instances=draw.instances)
+        if given is None:
+            self._shade_vertices(binder, raster)
+        else:
+            self._pass_through(binder, raster, given)
+        if recorded is not None:
+            self._add_feedback(binder, raster, recorded)
+        if rasterise:
+            if self._pixel:
+                binder.add("fragment", self._capture.shader("ps"), self._translations["ps"])
+            self._add_targets(binder, raster)
+        if "adjacency" in topology:
+            binder.job.features.add("geometryShader")
+
+        after = self._submit(binder.finish())
+        binder.copy_out(after)
+        if recorded is None:
+            return np.zeros((0, 1, 4), np.uint32)
+        strides = helpers.feedback_strides(recorded)
+        written = int.from_bytes(after[raster.feedback_counter : raster.feedback_counter + 4], "little") // strides[0]
+        columns = [
+            np.frombuffer(after, np.uint32, written * stride // 4, span.offset).reshape(written, stride // 16, 4)
+            for span, stride in zip(raster.feedback, strides, strict=True)
+        ]
+        return np.concatenate(columns, axis=1)
+
+    def _shade_vertices(self, binder: Binder, raster: Raster) -> None:
+        draw = self._draw
+        for stage, name in self._front.items():
+            binder.add(name, self._capture.shader(stage), self._translations[stage])
+            binder.job.features.update([_STAGE_FEATURES[name]] if name in _STAGE_FEATURES else [])
+        raster.inputs, raster.base_vertex = binder.vertex_inputs, draw.base_vertex
+        raster.patch_points = draw.patch_points if draw.topology == "patch_list" else 0
+        if draw.indices:
+            raster.index_bits = draw.indices.bits
+            raster.indices = binder.heap.copy_in(
+                draw.indices.address, max(draw.count, 1) * draw.indices.bits // 8, False
+            )
+
+    def _pass_through(self, binder: Binder, raster: Raster, records: Records) -> None:
+        used = {binding.set for binding in self._translations["ps"].plan.bindings} if self._pixel else set()
+        free_set = min({0, 1, 2} - used)
+        integers = helpers.pixel_inputs(self._pixel)[1] if self._pixel else {}
+        span = binder.heap.add(records.tobytes() or 16)
+        spirv = helpers.pass_through(records.shape[1] - 1, free_set, integers)
+        binder.job.modules.append(Module("vertex", spirv, [Descriptor(free_set, 0, "storage_buffer", [span])]))
+        raster.count = len(records)
+        raster.instances = 1 if self._front else raster.instances
+
+    def _add_feedback(self, binder: Binder, raster: Raster, parameters: int) -> None:
+        draw, module = self._draw, binder.job.modules[-1]
+        module.spirv = helpers.with_feedback(module.spirv, parameters)
+        if not module.spirv:
+            raise UnsupportedError("the draw records vertices, but its shaders export none")
+        room = _MOST_CORNERS * draw.count * draw.instances
+        if len(self._front) > 1 and draw.exports and (region := self._capture.memory.find(draw.exports.address)):
+            room = (region.end - draw.exports.address) // draw.exports.stride + _MOST_CORNERS
+        raster.feedback = [binder.heap.add(stride * max(room, 1)) for stride in helpers.feedback_strides(parameters)]
+        raster.feedback_counter = binder.heap.add(4).offset
+        binder.job.features.add("transformFeedback")
+
+    def _add_targets(self, binder: Binder, raster: Raster) -> None:
+        draw, job = self._draw, binder.job
+        raster.width, raster.height, raster.layers, raster.samples = draw.width, draw.height, draw.layers, draw.samples
+        surfaces = draw.surfaces()
+
+        def attach(number: int, usage: str, planes: dict[str, Target]) -> View:
+            image = Image(number, 2, draw.width, draw.height, draw.layers, 0, draw.samples, usage={usage}, written=True)
+            for aspect, target in planes.items():
+                span = binder.heap.copy_in(target.address, draw.size_of(target), writes=True)
+                image.planes.append(Plane(span.offset, 0, draw.width, aspect))
+                image.element_bytes = span.size // draw.sample_count
+            if draw.samples > 1:
+                image.usage.add("storage")
+                job.features.update(SAMPLE_COPY_FEATURES)
+            job.images.append(image)
+            return View(len(job.images) - 1, usage, "2d_array", number, layers=draw.layers)
+
+        exported = helpers.output_locations(self._pixel) if self._pixel else set()
+        for target in draw.targets:
+            blend = target.blend and (target.blend.source, target.blend.destination, target.blend.operation)
+            view = attach(_target_format(target), "color_attachment", {"color": target})
+            raster.colors[target.slot] = Attachment(view, 15 if target.slot in exported else 0, blend)
+            if blend and "src1" in blend[0] + blend[1]:
+                job.features.add("dualSrcBlend")
+        if draw.depth:
+            if draw.samples > 1:
+                raise UnsupportedError("a multisampled depth target cannot be copied to or from a Vulkan device")
+            raster.stencil = "stencil" in surfaces
+            planes = {aspect: surfaces[aspect] for aspect in ("depth", "stencil") if aspect in surfaces}
+            raster.depth = attach(
+                _D32_SFLOAT_S8_UINT if raster.stencil else D32_SFLOAT, "depth_stencil_attachment", planes
+            )
+            raster.depth_compare, raster.depth_write = draw.depth.compare, draw.depth.write
+
+
+def _target_format(target: Target) -> int:
+    data_format = DATA_FORMATS["_".join([str(target.channel_bits)] * target.channels)]
+    found = find_format(data_format, NUMBER_FORMATS[target.number_type.upper()])
+    assert found is not None
+    return found.vulkan or 0
+
+
+def _triangles(records: Records) -> Records:
+    """Each three vertices, a corner and its two neighbours, as two triangles that the corner provokes."""
+    corner, first, second = records[: len(records) // 3 * 3].reshape(-1, 3, *records.shape[1:]).swapaxes(0, 1)
+    with np.errstate(all="ignore"):
+        opposite = (first.view(np.float32) + second.view(np.float32) - corner.view(np.float32)).view(np.uint32)
+    return np.stack([corner, first, opposite, corner, opposite, second], axis=1).reshape(-1, *records.shape[1:])

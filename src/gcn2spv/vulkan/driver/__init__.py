@@ -1,0 +1,1 @@
+"""Carries out a `Job` with Vulkan calls. Only the worker process imports this."""

@@ -1,0 +1,175 @@
+"""The images and samplers that a plan asks for."""
+
+from typing import Final
+
+import numpy as np
+
+from gcn2spv.capture import Capture
+from gcn2spv.capture.layout import Layout, Level, texture_layout
+from gcn2spv.errors import UnsupportedError
+from gcn2spv.gcn.formats import DATA_FORMATS, all_formats
+from gcn2spv.plan import resources as planned
+from gcn2spv.shader import Note
+from gcn2spv.vulkan.heap import Heap, Window
+from gcn2spv.vulkan.job import DeviceInfo, Image, Job, Plane, Sampler, View
+
+ELEMENT_BYTES: Final = {texel.vulkan: texel.size for texel in all_formats() if texel.vulkan}
+STAND_IN_FORMATS: Final = {"": 100, "float": 100, "uint": 98, "sint": 99}  # R32, for a null descriptor
+D32_SFLOAT: Final = 126
+# The shader that copies multisampled images needs these.
+SAMPLE_COPY_FEATURES: Final = (
+    "shaderStorageImageMultisample",
+    "shaderStorageImageReadWithoutFormat",
+    "shaderStorageImageWriteWithoutFormat",
+)
+
+_ASPECTS: Final = {1: "color", 2: "depth", 4: "stencil"}
+# Where a format of both has each aspect: the first byte, the bytes there, and the bytes that Vulkan wants.
+_INTERLEAVED: Final = {
+    (DATA_FORMATS["8_24"], "depth"): (0, 3, 4),
+    (DATA_FORMATS["8_24"], "stencil"): (3, 1, 1),
+    (DATA_FORMATS["24_8"], "depth"): (1, 3, 4),
+    (DATA_FORMATS["24_8"], "stencil"): (0, 1, 1),
+    (DATA_FORMATS["X24_8_32"], "depth"): (0, 4, 4),
+    (DATA_FORMATS["X24_8_32"], "stencil"): (4, 1, 1),
+}
+_SWIZZLE_ZERO: Final = 1
+_NON_SEAMLESS_CUBE_MAP: Final = 4  # VkSamplerCreateFlagBits
+_FLOAT_CUSTOM_BORDER: Final = 1000287003  # the integer one follows
+_CLAMP_TO_BORDER: Final = 3
+
+
+class Textures:
+    """T#s that describe the same texels become views of one image, so that a store through one shows in the others."""
+
+    def __init__(self, capture: Capture, job: Job, heap: Heap, info: DeviceInfo, notes: list[Note]) -> None:
+        self._capture = capture
+        self._job = job
+        self._heap = heap
+        self._info = info
+        self._notes = notes
+        self._numbers: dict[tuple[object, ...], int] = {}
+        self._extents: dict[int, Window] = {}
+
+    def view(self, descriptor: planned.Descriptor, siblings: list[planned.Descriptor]) -> View:
+        binding, wanted = descriptor.binding, descriptor.image
+        usage = binding.descriptor_type.removesuffix("_image")
+        if binding.view_type == "cube_array":
+            self._job.features.add("imageCubeArray")
+        if binding.multisampled:
+            self._job.features.update(SAMPLE_COPY_FEATURES)
+        if wanted is None:
+            return self._dummy(descriptor, siblings, usage)
+        if not descriptor.format:
+            raise UnsupportedError(f"Vulkan has no format for the texture at {descriptor.address:#x}")
+
+        number = self._image(descriptor, wanted)
+        image = self._job.images[number]
+        image.usage |= {usage, "storage"} if image.samples > 1 else {usage}
+        image.cube |= binding.view_type.startswith("cube")
+        image.written |= binding.writes
+        self._extents[number].writes = image.written
+        if image.cube and image.width != image.height:
+            raise UnsupportedError(f"the cube map at {descriptor.address:#x} is not square")
+        last_level = wanted.base_level + wanted.level_count - 1
+        min_lod = min(wanted.min_lod, last_level) if usage == "sampled" and wanted.min_lod > wanted.base_level else 0
+        if min_lod:
+            self._job.features.add("minLod")
+        levels, layers = (wanted.base_level, wanted.level_count), (wanted.base_layer, wanted.layer_count)
+        return View(number, usage, binding.view_type, descriptor.format, *levels, *layers, wanted.swizzle, min_lod)
+
+    def _image(self, descriptor: planned.Descriptor, wanted: planned.ImageView) -> int:
+        layout, aspect = texture_layout(descriptor.words), _ASPECTS[wanted.aspect]
+        dimensions = _dimensions(descriptor.binding.view_type)
+        slices = wanted.depth if dimensions == 3 else wanted.layers
+        # Colour formats of one size can view each other's images; the others cannot.
+        family = descriptor.format if aspect != "color" else wanted.data_format if layout.block > 1 else 0
+        key = (layout.levels[0], layout.samples, dimensions, slices, aspect, family)
+        if key not in self._numbers:
+            if layout.samples > 1 and aspect != "color":
+                raise UnsupportedError(f"the multisampled depth texture at {layout.address:#x} cannot be filled")
+            self._numbers[key] = len(self._job.images)
+            size = wanted.width, wanted.height, slices
+            self._job.images.append(Image(descriptor.format, dimensions, *size, layout.element_bytes, layout.samples))
+            self._extents[self._numbers[key]] = Window(layout.address, layout.size, False, 1)
+        image, extent = self._job.images[self._numbers[key]], self._extents[self._numbers[key]]
+        extent.size = max(extent.size, layout.size)
+        for number in range(len(image.planes), wanted.levels):
+            level = layout.levels[min(number, len(layout.levels) - 1)]
+            size_in_image = level.slice_pitch * (max(slices >> number, 1) if dimensions == 3 else slices)
+            offset = self._upload(level, size_in_image, layout, wanted.data_format, aspect)
+            row_length = level.row_pitch // (layout.element_bytes * layout.samples) * layout.block
+            image.planes.append(Plane(offset, number, row_length, aspect))
+        return self._numbers[key]
+
+    def _upload(self, level: Level, size: int, layout: Layout, data_format: int, aspect: str) -> int:
+        if (data_format, aspect) not in _INTERLEAVED:
+            return self._heap.copy_in(level.address, size, writes=True).offset
+        first, count, padded = _INTERLEAVED[data_format, aspect]
+        texels = np.frombuffer(self._capture.memory.read_or_zero(level.address, size), np.uint8)
+        part = texels.reshape(-1, layout.element_bytes)[:, first : first + count]
+        return self._heap.add(np.pad(part, ((0, 0), (0, padded - count))).tobytes()).offset
+
+    def _dummy(self, descriptor: planned.Descriptor, siblings: list[planned.Descriptor], usage: str) -> View:
+        """One texel of zeros, in the format that the module may have declared for the rest of the array."""
+        binding = descriptor.binding
+        stand_in = D32_SFLOAT if binding.compare else STAND_IN_FORMATS[binding.element_type]
+        declared = [each.format for each in siblings if each.format and usage == "storage"]
+        texel_format = declared[0] if declared else stand_in
+        cube = binding.view_type.startswith("cube")
+        layers, samples = 6 if cube else 1, 4 if binding.multisampled else 1
+        plane = Plane(self._heap.add(16 * layers * samples).offset, 0, 1, "depth" if binding.compare else "color")
+        uses = {usage, "storage"} if binding.multisampled else {usage}
+        shape = _dimensions(binding.view_type), 1, 1, layers
+        self._job.images.append(
+            Image(texel_format, *shape, ELEMENT_BYTES.get(texel_format, 4), samples, [plane], uses, cube)
+        )
+        swizzle = (_SWIZZLE_ZERO if usage == "sampled" else 0,) * 4
+        return View(len(self._job.images) - 1, usage, binding.view_type, texel_format, layers=layers, swizzle=swizzle)
+
+    def sampler(self, descriptor: planned.Descriptor) -> Sampler:
+        wanted = descriptor.sampler
+        assert wanted is not None
+        if not wanted.exact:
+            self._notes.append(Note("approximation", "a sampler has an address mode that Vulkan lacks"))
+        fields = {
+            "magFilter": wanted.mag_filter,
+            "minFilter": wanted.min_filter,
+            "mipmapMode": wanted.mipmap_mode,
+            **{f"addressMode{axis}": mode for axis, mode in zip("UVW", wanted.address_modes, strict=True)},
+            "mipLodBias": wanted.lod_bias,
+            "anisotropyEnable": wanted.max_anisotropy > 1 and "samplerAnisotropy" in self._info.features,
+            "maxAnisotropy": wanted.max_anisotropy,
+            "compareEnable": wanted.compare_enable,
+            "compareOp": wanted.compare_op,
+            "minLod": wanted.min_lod,
+            "maxLod": wanted.max_lod,
+            "borderColor": wanted.border_color,
+        }
+        if not wanted.seamless_cube:
+            self._job.features.add("nonSeamlessCubeMap")
+            fields["flags"] = _NON_SEAMLESS_CUBE_MAP
+        border = b""
+        if wanted.border_index >= 0 and _CLAMP_TO_BORDER in wanted.address_modes:
+            self._job.features.update(("customBorderColors", "customBorderColorWithoutFormat"))
+            table = self._capture.registers.get(
+                "TA_CS_BC_BASE_ADDR" if self._capture.dispatch else "TA_BC_BASE_ADDR", 0
+            )
+            border = bytes(self._capture.memory.read_or_zero((table << 8) + 16 * wanted.border_index, 16))
+            fields["borderColor"] = _FLOAT_CUSTOM_BORDER + wanted.border_color % 2
+        return Sampler(fields, wanted.reduction_mode, border)
+
+    def note_overlaps(self, buffers: list[Window]) -> None:
+        """An image has memory of its own, so it cannot share with a buffer or with an image of another shape."""
+        images = list(self._extents.values())
+        for position, image in enumerate(images):
+            others = (*buffers, *images[position + 1 :])
+            if any(image.overlaps(other) and (image.writes or other.writes) for other in others):
+                text = (
+                    f"the texture at {image.address:#x} shares memory with another binding, and sees none of its writes"
+                )
+                self._notes.append(Note("approximation", text))
+
+
+def _dimensions(view_type: str) -> int:
+    return {"1d": 1, "1d_array": 1, "3d": 3}.get(view_type, 2)

@@ -1,0 +1,52 @@
+"""Runs captures on the two engines. Each function leaves its argument alone and returns the capture after the run."""
+
+import os
+import struct
+from functools import cache
+
+import pytest
+
+from gcn2spv import reference
+from gcn2spv.capture.compare import differences, failed_expectations
+from gcn2spv.vulkan import Device, DeviceError
+
+
+@cache
+def device():
+    """One for the whole test run: lavapipe or $GCN2SPV_DEVICE, validating unless $GCN2SPV_VALIDATE is 0."""
+    try:
+        return Device(os.environ.get("GCN2SPV_DEVICE"), validate=os.environ.get("GCN2SPV_VALIDATE") != "0")
+    except DeviceError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+def on_vulkan(capture, options=None, **changes):
+    """`changes` apply to the device's own options, with strict floats."""
+    after = capture.copy()
+    device().run(after, options or device().options(**{"strict_floats": True, **changes}))
+    return after
+
+
+def on_reference(capture):
+    return reference.run(capture.copy())
+
+
+def assert_expected(after):
+    failures = failed_expectations(after)
+    assert not failures, "\n".join(failures)
+
+
+def assert_engines_agree(capture, tolerance=None, options=None, **changes):
+    """Every bit, or floats within `tolerance` and NaNs alike. Returns the reference's result."""
+    expected = on_reference(capture)
+    found = differences(expected, on_vulkan(capture, options, **changes), tolerance)
+    assert not found, "reference against Vulkan:\n" + "\n".join(found)
+    return expected
+
+
+def words_at(capture, address, count):
+    return list(struct.unpack(f"<{count}I", capture.memory.read(address, 4 * count)))
+
+
+def floats_at(capture, address, count):
+    return list(struct.unpack(f"<{count}f", capture.memory.read(address, 4 * count)))
