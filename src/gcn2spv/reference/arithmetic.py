@@ -36,6 +36,10 @@ def _multiply_legacy(fp: Floats, a: Array, b: Array) -> Array:
     return np.where((a == 0) | (b == 0), fp.type(0), fp.multiply(a, b))
 
 
+def _first_if(fp: Floats, a: Array, b: Array, relation: Function) -> Array:
+    return np.where(relation(a, b), a, b)
+
+
 def _median(fp: Floats, a: Array, b: Array, c: Array) -> Array:
     any_nan = np.isnan(a) | np.isnan(b) | np.isnan(c)
     return np.where(any_nan, minimum(minimum(a, b), c), maximum(minimum(a, b), minimum(maximum(a, b), c)))
@@ -125,8 +129,8 @@ define(
 
 define("v_min_*", lambda fp, a, b: minimum(a, b), _KEPT)
 define("v_max_*", lambda fp, a, b: maximum(a, b), _KEPT)
-define("v_min_legacy_f32", lambda fp, a, b: np.where(np.less(a, b), a, b), _KEPT)
-define("v_max_legacy_f32", lambda fp, a, b: np.where(np.greater(a, b), a, b), _KEPT)
+define("v_min_legacy_f32", partial(_first_if, relation=np.less), _KEPT)
+define("v_max_legacy_f32", partial(_first_if, relation=np.greater), _KEPT)
 define("v_min3_f32", lambda fp, a, b, c: minimum(minimum(a, b), c), _KEPT)
 define("v_max3_f32", lambda fp, a, b, c: maximum(maximum(a, b), c), _KEPT)
 define("v_med3_f32", _median, _KEPT)
