@@ -4,8 +4,8 @@ from typing import Final
 
 from gcn2spv.ir.graph import NONE, Block, Function, Node
 from gcn2spv.ir.logic import ALWAYS, NEVER, Logic
-from gcn2spv.ir.ops import BOOL_CONST, COMMUTES, CONST, DOUBLE_CONST, PHI, Op
-from gcn2spv.ir.places import Place
+from gcn2spv.ir.ops import BOOL_CONST, COMMUTES, CONST, DOUBLE_CONST, GET, PHI, SET, Op
+from gcn2spv.ir.places import Place, Variable
 from gcn2spv.ir.types import BOOL, FROM_OPERANDS
 
 _EVERYWHERE: Final = -1  # the block of a constant
@@ -96,6 +96,17 @@ class Numbering:
         node.place = place
         node.mask = mask
         return node
+
+    def get(self, variable: Variable, index: Node = NONE) -> Node:
+        node = self.append(GET, index)
+        node.place, node.type = variable, variable.type
+        if variable.type == BOOL:
+            node.bits = self.logic.fresh()
+        return node
+
+    def set(self, variable: Variable, value: Node, index: Node = NONE) -> None:
+        node = self.append(SET, index, value)
+        node.place, node.type = variable, variable.type
 
     def phi(self, block: Block, kind: int, level: int, args: list[Node]) -> Node:
         self.count += 1

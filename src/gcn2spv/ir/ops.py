@@ -15,6 +15,7 @@ WRITES: Final = 8
 CROSSES: Final = 16  # looks at other lanes of the wave
 QUAD: Final = 32  # needs its whole quad running
 ROUNDS: Final = 64  # a driver could fuse or reorder it
+MODELLED: Final = 128  # the lane model decides what it becomes
 
 OPS: Final[list["Op"]] = []
 _LETTERS: Final = {"-": VOID, "b": BOOL, "u": UINT, "f": FLOAT, "d": DOUBLE, "w": WORD, "s": SAME, "*": AS_IS}
@@ -122,11 +123,15 @@ PACK_DOUBLE: Final = Op("pack_double", "d:uu")
 UNPACK_DOUBLE: Final = Op("unpack_double", "u:d")  # half number imm
 
 # The wave
-LANE_ID: Final = Op("lane_id", "u", level=LANE)
-WAVE_ID: Final = Op("wave_id", "u", level=WAVE)  # within the workgroup
-THREAD_ID: Final = Op("thread_id", "u", level=LANE)  # along axis imm of the workgroup
-PRESENT: Final = Op("present", "b", level=LANE)  # this lane holds a thread, a vertex, or a pixel of a quad
-COVERED: Final = Op("covered", "b", level=LANE)  # this pixel is no helper
+LANE_ID: Final = Op("lane_id", "u", flags=MODELLED, level=LANE)
+WAVE_ID: Final = Op("wave_id", "u", flags=MODELLED, level=WAVE)  # within the workgroup
+THREAD_ID: Final = Op(
+    "thread_id", "u:u", flags=MODELLED, level=LANE
+)  # along axis imm; a is the same, derived from wave and lane
+PRESENT: Final = Op(
+    "present", "b:b", flags=MODELLED, level=LANE
+)  # the lane holds a vertex, a pixel or (a, derived) a thread
+COVERED: Final = Op("covered", "b", flags=MODELLED, level=LANE)  # this pixel is no helper
 ANY: Final = Op("any", "b:b", flags=CROSSES, level=WAVE)
 BALLOT: Final = Op("ballot", "u:b", flags=CROSSES, level=WAVE)  # half number imm
 READ_LANE: Final = Op("read_lane", "u:uu", flags=CROSSES, level=WAVE)  # a in lane b
@@ -137,7 +142,8 @@ DDX_FINE: Final = Op("ddx_fine", "f:f", 210, flags=QUAD)
 DDY_FINE: Final = Op("ddy_fine", "f:f", 211, flags=QUAD)
 DDX_COARSE: Final = Op("ddx_coarse", "f:f", 213, flags=QUAD)
 DDY_COARSE: Final = Op("ddy_coarse", "f:f", 214, flags=QUAD)
-BARRIER: Final = Op("barrier", "-", flags=EFFECT)
+BARRIER: Final = Op("barrier", "-", flags=EFFECT | MODELLED)
+FENCE: Final = Op("fence", "-", flags=EFFECT)  # orders the wave's accesses, as other workgroups see them
 
 # State that is fixed for the draw
 HOST: Final = Op("host", "w", level=GROUP)  # row imm of the plan, through the parameter block
@@ -148,7 +154,11 @@ SCALAR_LOAD: Final = Op("scalar_load", "u:u-u")  # dword a of a buffer that does
 INPUT: Final = Op("input", "w:u", level=LANE)
 GROUP_INPUT: Final = Op("group_input", "w:u", level=GROUP)
 OUTPUT: Final = Op("output", "-:u:s", flags=EFFECT)  # args are the components
-KILL_UNLESS: Final = Op("kill_unless", "-:b", flags=EFFECT)  # last in a pixel shader
+WEIGHT: Final = Op("weight", "f", flags=MODELLED, level=LANE)  # barycentric input number imm of a pixel shader
+FIRST_STEP: Final = Op(
+    "first_step", "f:f", flags=MODELLED, level=LANE
+)  # of interpolating, with weight a, channel imm of the attributes
+KILL_UNLESS: Final = Op("kill_unless", "-:b", flags=EFFECT)  # last in a pixel shader; imm 1 inverts a
 
 # The host's subgroup and variables, which only passes create
 SUBGROUP_BALLOT: Final = Op("subgroup_ballot", "u:b")  # four words

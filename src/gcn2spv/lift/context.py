@@ -18,10 +18,12 @@ class Context:
         self.plan = Plan(shader.stage, shader.entry, options)
         self.rows = self.plan.expressions
         self.evaluator = Evaluator(self.rows, shader.user_data, shader.read, shader.entry)
+        self.rereads_scalars = False  # the code invalidates the scalar cache
         self.notes: list[Note] = []
         self._noted: set[str] = set()
         # What earlier lifts found out about descriptors that pass through loops, by instruction
         self.loop_candidates: dict[int, list[list[int]] | None] = {}
+        self.loop_writes: dict[int, set[int]] = {}  # and about registers that loops change, by header
 
     def restart(self) -> None:
         """Forget what an abandoned lift recorded. Rows stay, since what that lift learned names them."""

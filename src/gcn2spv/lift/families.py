@@ -4,6 +4,10 @@
 import gcn2spv.lift.control.branches
 import gcn2spv.lift.cross_lane
 import gcn2spv.lift.masks
+import gcn2spv.lift.memory.buffers
+import gcn2spv.lift.memory.data_share
+import gcn2spv.lift.memory.flat
+import gcn2spv.lift.memory.scalar
 import gcn2spv.lift.scalar.arithmetic
 import gcn2spv.lift.scalar.indexed
 import gcn2spv.lift.scalar.logic
@@ -17,7 +21,3 @@ import gcn2spv.lift.vector.floats
 import gcn2spv.lift.vector.functions
 import gcn2spv.lift.vector.integers
 import gcn2spv.lift.vector.packed
-import gcn2spv.lift.memory.buffers
-import gcn2spv.lift.memory.data_share
-import gcn2spv.lift.memory.flat
-import gcn2spv.lift.memory.scalar

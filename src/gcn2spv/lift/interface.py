@@ -46,6 +46,8 @@ class Interface:
         self.context = context
         self.b = builder
         self.ports: dict[int, Port] = {}
+        self.vertex_index = NONE
+        self.instance_steps: dict[int, int] = {}  # the divisor of each launch value that counts instances, by node
 
     def built_in(self, built_in: int, kind: int, output: bool = False) -> Port:
         key = ~(2 * built_in + output)

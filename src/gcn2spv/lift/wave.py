@@ -15,8 +15,7 @@ from gcn2spv.gcn.instruction import EXEC, VGPR, Instruction
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import ONE, Builder, is_whole_quads
 from gcn2spv.ir.graph import NONE, Node
-from gcn2spv.ir.places import Resource
-from gcn2spv.ir.types import LANE
+from gcn2spv.ir.places import Port, Resource
 from gcn2spv.lift.context import Context
 from gcn2spv.lift.interface import Interface
 from gcn2spv.lift.resources import Resources
@@ -27,20 +26,19 @@ EXEC_MASK: Final = MASKS + EXEC // 2
 FIRST_BOOL: Final = MASKS
 SCC_SLOT: Final = 192
 VALID: Final = 193  # the pixels that the last export kept
-SKIP_VECTOR: Final = 194  # set by s_setvskip
 FIRST_EXTRA: Final = 200  # words that are no register of the hardware's file
 JUMP_TARGET: Final = 200
 ENTRY_CHOICE: Final = 201  # into an irreducible loop
 RESUME_AT: Final = 202  # after a phase
-FORK_DEPTH: Final = 203
-MODE: Final = 204
+POLLS_SEEN: Final = 203  # and 204: whether that count moved in the last phase
+MODE: Final = 206
+TURN: Final = 207  # this wave's place in the order of the dispatch
 STAGE_SLOTS: Final = 208  # up to 255, for a stage's own state
 
 _INLINE_FLOATS: Final = [0x3F000000, 0xBF000000, ONE, 0xBF800000, 0x40000000, 0xC0000000, 0x40800000, 0xC0800000]
 _INLINE_DOUBLES: Final = [
     0x3FE00000, 0xBFE00000, 0x3FF00000, 0xBFF00000, 0x40000000, 0xC0000000, 0x40100000, 0xC0100000,
 ]  # fmt: skip
-_OUTPUT_FACTORS: Final = [ONE, 0x40000000, 0x40800000, 0x3F000000]
 
 
 @final
@@ -64,11 +62,17 @@ class Wave:
         self.group_threads = 64
         self.group_index = NONE  # in the dispatch's order
         self.lds_bytes = 0
+        self.launched = builder.true  # false for the waves that a partial group lacks
         self.scratch_offset = NONE  # the launch SGPR, where scratch is on
         self.memories: dict[str, Resource] = {}  # LDS, GDS and the like, made on first use
-        self.pc_low = NONE  # the address of the code being lifted, less its offset in `pc_base`
-        self.pc_high = NONE
-        self.pc_base = 0
+        self.private_lds: object = None  # see `memory.private_lds`
+        self.all_coherent = False  # the code has invalidated the vector cache
+        self.code_low = 0  # rows of the address that instructions count from
+        self.code_high = 0
+        self.jump_low = NONE  # the operand of the last computed jump
+        self.jump_high = NONE
+        self.jump_taken = builder.true
+        self.exports: list[Instruction] = []  # all that the shader has
         self.lds_direct = NONE  # the value of that operand, for the instruction that has it
 
     def unsupported(self, cause: str) -> UnsupportedError:
@@ -185,6 +189,21 @@ class Wave:
             value = self.b.select(mask, value, self.outside(mask, self.slots[code]))
         self.slots[code] = value
 
+    def exporting(self) -> Node:
+        """EXEC, for an export: what a helper lane exports is thrown away anyhow."""
+        return self.b.true if self.exec.op is ops.COVERED else self.exec
+
+    def write_output(self, port: Port, inst: Instruction, values: list[Node]) -> None:
+        """Export the channels that are not NONE. The others are 0, unless another export may give them."""
+        channels = sum([1 << at for at, value in enumerate(values) if value is not NONE])
+        if channels == 0:
+            return
+        self.interface.write(port, self.exporting(), [self.b.zero if value is NONE else value for value in values])
+        if channels != (1 << len(values)) - 1:
+            for other in self.exports:
+                if other.export_target == inst.export_target and other.export_mask & ~inst.export_mask:
+                    self.b.block.nodes[-1].imm = channels
+
     # Operands of any kind
 
     def word(self, code: int, literal: int = 0) -> Node:
@@ -216,7 +235,7 @@ class Wave:
     def nonzero(self, code: int) -> Node:
         """Whether any bit of a pair of SGPRs is set."""
         b = self.b
-        if self.holds_mask(code) and (self.slots[code] is NONE or self.slots[MASKS + code // 2].level != LANE):
+        if self.holds_mask(code):
             return b.any(self.mask(code))
         return b.ne(b.or_(self.sgpr(code), self.sgpr(code + 1)), b.zero)
 
@@ -249,16 +268,3 @@ class Wave:
 
     def flushed(self, value: Node) -> Node:
         return self.b.flush(value) if self.strict and self.flushes else value
-
-    def set_float(self, inst: Instruction, value: Node) -> None:
-        """Write the result of float arithmetic, through the output multiplier and the clamp."""
-        b = self.b
-        value = self.flushed(value)
-        if inst.modifiers >= gcn.CLAMP:
-            factor = inst.modifiers >> gcn.OMOD_SHIFT
-            if factor and self.flushes and not self.ieee:
-                value = self.flushed(b.pure(ops.FMUL, value, b.const(_OUTPUT_FACTORS[factor])))
-            if inst.modifiers & gcn.CLAMP:
-                clamped = b.pure(ops.FCLAMP, value, b.zero, b.const(ONE))
-                value = clamped if self.dx10_clamp else b.select(b.pure(ops.IS_NAN, value), value, clamped)
-        self.set_vgpr(inst.dst, value)

@@ -1,0 +1,1 @@
+"""Control flow: finding the code, its graph, and where computed jumps go."""

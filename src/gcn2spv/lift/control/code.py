@@ -1,0 +1,64 @@
+"""Guest code, read and decoded on demand."""
+
+import struct
+from typing import Final, final
+
+from gcn2spv import limits
+from gcn2spv.errors import LimitError, MalformedError
+from gcn2spv.gcn.decoder import decode
+from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.shader import Reader
+
+_FIRST_READ: Final = 256
+
+
+@final
+class Region:
+    """The code from one address on: the shader itself, or something that it calls through a pointer."""
+
+    def __init__(self, number: int, read: Reader, address: int, low: int, high: int, size: int) -> None:
+        self.number = number
+        self.address = address
+        self.low = low  # the address as rows of the plan
+        self.high = high
+        self.size = size  # -1 if not known
+        self.end = 0  # of the last instruction decoded
+        self._read = read
+        self._data = b""
+        self._words: list[int] = []
+        self._decoded: list[Instruction | None] = []
+        self._exhausted = False
+
+    def instruction(self, offset: int) -> Instruction:
+        index = offset >> 2
+        while index + 1 >= len(self._words) and not self._exhausted:
+            self._read_more(offset)
+        if index >= len(self._words):
+            raise MalformedError("the code ends here, before any s_endpgm", offset)
+        found = self._decoded[index]
+        if found is None:
+            found = self._decoded[index] = decode(self._words, index, offset)
+            if offset >= self.end:
+                self.end = offset + found.size
+        return found
+
+    def code(self) -> bytes:
+        return self._data[: self.end]
+
+    def _read_more(self, offset: int) -> None:
+        have = len(self._data)
+        if max(have, offset) >= limits.CODE_BYTES:
+            raise LimitError(f"more than {limits.CODE_BYTES} bytes of code", offset)
+        wanted = min(self.size, limits.CODE_BYTES) - have if self.size >= 0 else max(have, _FIRST_READ)
+        data = b""
+        while wanted >= 4 and len(data) < 4:  # a reader may refuse a range that only starts in mapped memory
+            try:
+                data = bytes(self._read(self.address + have, wanted))[:wanted]
+            except (LookupError, ValueError, OSError):
+                data = b""
+            wanted = wanted // 8 * 4
+        count = len(data) // 4
+        self._data += data[: 4 * count]
+        self._words.extend(struct.unpack_from(f"<{count}I", data))
+        self._decoded.extend([None] * count)
+        self._exhausted = count == 0 or 0 <= self.size < len(self._data) + 4

@@ -1,0 +1,205 @@
+"""Finds the instructions by following control flow. Each call gets its own copy of the callee."""
+
+from typing import Final, final
+
+from gcn2spv import limits
+from gcn2spv.errors import LimitError, MalformedError
+from gcn2spv.gcn import instruction as gcn
+from gcn2spv.gcn.instruction import VGPR, Instruction, Opcode
+from gcn2spv.gcn.opcodes import BY_NAME, OPCODES
+from gcn2spv.ir.graph import Block, link
+from gcn2spv.lift.control import program as traits
+from gcn2spv.lift.control.code import Region
+from gcn2spv.lift.control.jumps import Jumps
+from gcn2spv.lift.control.program import ENDS_BLOCK, EXPORTS, Program, Span
+from gcn2spv.lift.wave import JUMP_TARGET, VALID, Wave
+
+_END: Final = BY_NAME["s_endpgm"]
+_GOTO: Final = BY_NAME["s_branch"]
+_SET_PC: Final = BY_NAME["s_setpc_b64"]
+_SWAP_PC: Final = BY_NAME["s_swappc_b64"]
+_FORK: Final = BY_NAME["s_cbranch_i_fork"]
+_COMPUTED_FORK: Final = BY_NAME["s_cbranch_g_fork"]
+_JOIN: Final = BY_NAME["s_cbranch_join"]
+
+
+def _traits(op: Opcode) -> int:
+    name = op.name
+    jumps = op.flags & (gcn.BRANCH | gcn.STOPS) or op in (_SWAP_PC, _COMPUTED_FORK, _JOIN)
+    return (
+        (ENDS_BLOCK if jumps and not name.startswith("s_cbranch_cdbg") else 0)
+        | (traits.SEES_HELPERS if op.flags & (gcn.SAMPLES | gcn.ATOMIC) or name == "ds_swizzle_b32" else 0)
+        | (traits.INDEXES_REGISTERS if op.flags & gcn.INDEXED else 0)
+        | (traits.SKIPS_VECTORS if name == "s_setvskip" else 0)
+        | (traits.COUNTS_IN_ORDER if name == "ds_ordered_count" else 0)
+        | (traits.REREADS_SCALARS if name.startswith("s_dcache_inv") else 0)
+        | (EXPORTS if op.encoding == gcn.EXP else 0)
+    )
+
+
+_TRAITS: Final = [_traits(op) for op in OPCODES]
+
+
+@final
+class Frame:
+    """One region of code under one stack of calls."""
+
+    def __init__(self, region: Region, caller: "Frame | None", returns_to: int, path: tuple[int, ...]) -> None:
+        self.region = region
+        self.caller = caller
+        self.returns_to = returns_to
+        self.path = path  # names it from one lift to the next
+        self.call_site: int = -1
+        self.spans: dict[int, Span] = {}  # by offset
+        self.fork_targets: list[int] = []
+
+
+@final
+class Discovery:
+    def __init__(self, jumps: Jumps) -> None:
+        self.jumps = jumps
+        self.context = jumps.context
+        self.program = Program(self.context.stage, jumps.main)
+        self._frames: dict[tuple[int, ...], Frame] = {}
+        self._work: list[tuple[Frame, int, Span]] = []
+        self._joins: list[tuple[Frame, Span]] = []
+        self._steps = 0
+
+    def run(self) -> Program:
+        program = self.program
+        root = self._frame(self.jumps.main, None, 0)
+        link(program.start.block, self._block_at(root, 0))
+        while self._work:
+            frame, offset, span = self._work.pop()
+            self._scan(frame, offset, span)
+        for frame, span in self._joins:
+            after = span.instructions[-1].address + 4
+            offsets = [offset for offset in dict.fromkeys(frame.fork_targets) if offset != after] + [after]
+            program.dispatch(span, JUMP_TARGET, [(offset, self._block_at(frame, offset)) for offset in offsets])
+        for frame in self._frames.values():
+            if len(frame.spans) > 1:
+                self._trim(frame)
+        program.instruction_count = sum([len(span.instructions) for span in program.spans])
+        if program.instruction_count > limits.INSTRUCTIONS:
+            raise LimitError(f"more than {limits.INSTRUCTIONS} instructions, with calls inlined", 0)
+        return program
+
+    def _frame(self, region: Region, caller: Frame | None, returns_to: int) -> Frame:
+        path = (region.number,) if caller is None else (*caller.path, returns_to, region.number)
+        frame = self._frames.get(path)
+        if frame is None:
+            frame = self._frames[path] = Frame(region, caller, returns_to, path)
+            if region is not self.jumps.main:
+                frame.call_site = 0 if caller is None else max(caller.call_site, 0) or returns_to - 4
+            if len(path) > 2 * limits.CALL_DEPTH:
+                raise LimitError(f"calls nest more than {limits.CALL_DEPTH} deep", returns_to - 4)
+        return frame
+
+    def _block_at(self, frame: Frame, offset: int) -> Block:
+        span = frame.spans.get(offset)
+        if span is None:
+            span = frame.spans[offset] = self.program.add([], None)
+            span.region, span.call_site = frame.region, frame.call_site
+            self._work.append((frame, offset, span))
+        return span.block
+
+    def _scan(self, frame: Frame, offset: int, span: Span) -> None:
+        program, region, starts, found = self.program, frame.region, frame.spans, span.instructions
+        if offset == region.size and offset > 0:
+            self._leave_by_the_end(span, offset)
+            return
+        alone = len(starts) == 1
+        while True:
+            inst = region.instruction(offset)
+            found.append(inst)
+            offset += inst.size
+            written = inst.dst + inst.dst_count - VGPR
+            if written > program.vgpr_count:
+                program.vgpr_count = written
+            kind = _TRAITS[inst.op.index]
+            if kind:
+                program.traits |= kind
+                if kind & EXPORTS:
+                    program.exports.append(inst)
+                if kind & ENDS_BLOCK:
+                    break
+            if not alone and offset in starts:
+                break
+        self._steps += len(found) + 4
+        if self._steps > 8 * limits.INSTRUCTIONS or len(program.spans) > limits.INSTRUCTIONS:
+            raise LimitError(f"more than {limits.INSTRUCTIONS} instructions, with calls inlined", inst.address)
+        span.block.address = inst.address if span.call_site < 0 else span.call_site
+        if kind & ENDS_BLOCK:
+            self._follow(frame, span, inst)
+        else:
+            link(span.block, starts[offset].block)
+
+    def _leave_by_the_end(self, span: Span, offset: int) -> None:
+        """Bare code may have been cut off where only an early exit follows."""
+        self.context.note("guess", "a branch to the end of the code is taken to be an exit", offset)
+        span.step = _discard
+        link(span.block, self.program.end.block)
+
+    def _follow(self, frame: Frame, span: Span, inst: Instruction) -> None:
+        op, after = inst.op, inst.address + inst.size
+        if op.flags & gcn.BRANCH:
+            target = inst.branch_target
+            if target < 0 or target > frame.region.size >= 0:
+                raise MalformedError(f"{op.name} leaves the code", span.block.address)
+            link(span.block, self._block_at(frame, target))
+            if op is not _GOTO and target != after:
+                link(span.block, self._block_at(frame, after))
+            if op is _FORK:
+                frame.fork_targets += [target, after]
+        elif op is _JOIN:
+            self._block_at(frame, after)
+            self._joins.append((frame, span))
+        elif op is _SET_PC or op is _SWAP_PC or op is _COMPUTED_FORK:
+            self._follow_computed(frame, span, inst)
+        else:
+            link(span.block, self.program.end.block)
+
+    def _follow_computed(self, frame: Frame, span: Span, inst: Instruction) -> None:
+        op, after, caller = inst.op, inst.address + inst.size, frame.caller
+        jump = span.jump = self.jumps.at((*frame.path, inst.address))
+        if not jump.targets:  # a guess saves a lift, and is checked after this one
+            if op is _SET_PC and caller is not None:
+                jump.targets, jump.guessed = [(caller.region, frame.returns_to)], True
+            elif op is _SWAP_PC and span is self.program.spans[2]:
+                self.jumps.guess_first_call(jump, span.instructions)
+        cases: list[tuple[int, Block]] = []
+        for region, offset in jump.targets:
+            if op is _SWAP_PC:
+                destination = self._frame(region, frame, after)
+            elif caller is not None and region is caller.region and offset == frame.returns_to:
+                destination = caller
+            else:
+                destination = self._frame(region, caller, frame.returns_to)
+            cases.append((offset, self._block_at(destination, offset)))
+        if op is _COMPUTED_FORK:
+            frame.fork_targets += [offset for offset, _ in cases] + [after]
+        if op is _COMPUTED_FORK or (op is _SWAP_PC and not cases):
+            cases.append((after, self._block_at(frame, after)))
+        if len(cases) > 1:
+            self.program.dispatch(span, JUMP_TARGET, cases)
+        else:
+            link(span.block, cases[0][1] if cases else self.program.end.block)
+
+    def _trim(self, frame: Frame) -> None:
+        """End each span where another, found later, starts inside it."""
+        for span in frame.spans.values():
+            instructions = span.instructions
+            for position in range(1, len(instructions)):
+                other = frame.spans.get(instructions[position].address)
+                if other is not None:
+                    del instructions[position:]
+                    for successor in span.block.successors:
+                        successor.predecessors.remove(span.block)
+                    span.block.successors.clear()
+                    span.jump = None
+                    link(span.block, other.block)
+                    break
+
+
+def _discard(w: Wave) -> None:
+    w.slots[VALID] = w.b.false

@@ -1,0 +1,196 @@
+"""Works out where computed jumps go, from the values that a lift gave their operands."""
+
+from typing import Final, final
+
+from gcn2spv import limits
+from gcn2spv.errors import MalformedError, UnsupportedError
+from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Node, current
+from gcn2spv.lift.context import Context
+from gcn2spv.lift.control.code import Region
+from gcn2spv.lift.control.program import Jump
+from gcn2spv.lift.tracing import Tracer, is_operation
+from gcn2spv.plan.evaluator import UNKNOWN, read_exactly
+from gcn2spv.plan.model import CalledCode, KeyWord
+
+_DEPTH: Final = 40
+_BRANCH_HALF: Final = b"\x82\xbf"  # the upper half of s_branch
+
+
+@final
+class Jumps:
+    """Outlives each lift: what one finds shapes the graph of the next."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        shader, rows = context.shader, context.rows
+        size = -1 if shader.code_size is None else shader.code_size
+        self.main = Region(0, shader.read, shader.entry, rows.add("entry_low"), rows.add("entry_high"), size)
+        self.regions = {self.main.low: self.main}
+        self._jumps: dict[tuple[int, ...], Jump] = {}
+
+    def at(self, site: tuple[int, ...]) -> Jump:
+        jump = self._jumps.get(site)
+        if jump is None:
+            jump = self._jumps[site] = Jump()
+        return jump
+
+    def guess_first_call(self, jump: Jump, instructions: list[Instruction]) -> None:
+        """A fetch shader's address is user data that nothing has overwritten."""
+        call = instructions[-1]
+        if call.src0 + 1 < len(self.context.shader.user_data):
+            if not any(inst.dst - 1 <= call.src0 < inst.dst + inst.dst_count for inst in instructions[:-1]):
+                low, high = self.context.rows.add("user", call.src0), self.context.rows.add("user", call.src0 + 1)
+                jump.targets, jump.guessed = [(self._region(low, high, call.address), 0)], True
+
+    def settle(self, jump: Jump, low: Node, high: Node, tracer: Tracer, address: int) -> bool:
+        """Record where a jump goes. False if that is news, so that the shader has to be lifted again."""
+        targets = self._targets(current(low), current(high), tracer, address)
+        if not jump.guessed:
+            targets = jump.targets + [target for target in targets if target not in jump.targets]
+        if len(targets) > limits.JUMP_TARGETS or any(region is not targets[0][0] for region, _ in targets):
+            raise UnsupportedError("this jump has too many possible targets", address)
+        settled = targets == jump.targets
+        jump.targets, jump.guessed = targets, False
+        return settled
+
+    def record_code(self) -> None:
+        plan = self.context.plan
+        plan.code = self.main.code()
+        plan.called = [CalledCode(each.low, each.high, 0, each.code()) for each in self.regions.values() if each.number]
+
+    def _targets(self, low: Node, high: Node, tracer: Tracer, address: int) -> list[tuple[Region, int]]:
+        base = low.a if low.op is ops.ADD and low.b.op is ops.CONST else low
+        region = self.regions.get(base.imm) if base.op is ops.HOST else None
+        if region is not None:
+            offsets = [0 if base is low else low.b.imm]
+        else:
+            search = _Values(self, tracer, address)
+            values = search.of(low, 0)
+            region = search.region
+            if region is None or values is None:
+                rows = tracer.row(low), tracer.row(high)
+                if min(rows) < 0:
+                    raise UnsupportedError("the targets of this jump cannot be listed", address)
+                return [(self._region(rows[0], rows[1], address), 0)]
+            offsets = [value - region.address & 0xFFFFFFFF for value in values]
+            if search.open_ended:
+                offsets = self._row_of_branches(region, offsets, address)
+        for offset in offsets:
+            if offset & 3 or offset >= (region.size if region.size >= 0 else limits.CODE_BYTES):
+                raise MalformedError("this jump leaves the code", address)
+        return [(region, offset) for offset in offsets]
+
+    def _row_of_branches(self, region: Region, offsets: list[int], address: int) -> list[int]:
+        kept: list[int] = []
+        for offset in offsets:
+            word = read_exactly(self.context.shader.read, region.address + offset, 4)
+            if word is None or word[2:] != _BRANCH_HALF:
+                break
+            kept.append(offset)
+        if not kept:
+            raise UnsupportedError("the targets of this jump cannot be listed", address)
+        self.context.note("guess", f"a jump with no bound is taken to land on one of {len(kept)} branches", address)
+        return kept
+
+    def _region(self, low: int, high: int, address: int) -> Region:
+        region = self.regions.get(low)
+        if region is None:
+            evaluator = self.context.evaluator
+            for row in (low, high):
+                if evaluator.value(row) == UNKNOWN:
+                    raise MalformedError(f"the address of called code is unknown: {evaluator.cause(row)}", address)
+            start = (evaluator.value(high) & 0xFFFF) << 32 | evaluator.value(low) & ~3
+            if read_exactly(self.context.shader.read, start, 4) is None:
+                raise MalformedError(f"the called code at {start:#x} is unmapped", address)
+            region = self.regions[low] = Region(len(self.regions), self.context.shader.read, start, low, high, -1)
+        return region
+
+
+@final
+class _Values:
+    """Every value that the low word of an address near the code may have."""
+
+    def __init__(self, jumps: Jumps, tracer: Tracer, address: int) -> None:
+        self.jumps = jumps
+        self.tracer = tracer
+        self.address = address
+        self.region: Region | None = None
+        self.open_ended = False  # the list is only the start of a longer one
+        self._known: dict[int, list[int] | None] = {}
+
+    def of(self, node: Node, depth: int) -> list[int] | None:
+        node = current(node)
+        if node.op is ops.CONST:
+            return [node.imm]
+        if node.number not in self._known:
+            self._known[node.number] = [] if node.op is ops.PHI else None  # a phi adds nothing to itself
+            found = self._compute(node, depth + 1) if depth < _DEPTH else None
+            self._known[node.number] = found if found is not None else _within(node.bits)
+        return self._known[node.number]
+
+    def _compute(self, node: Node, depth: int) -> list[int] | None:
+        rows, evaluator = self.tracer.rows, self.jumps.context.evaluator
+        if node.op is ops.HOST:
+            return self._from_row(node.imm)
+        if node.op is ops.PHI or node.op is ops.SELECT:
+            merged: list[int] = []
+            for source in node.args or [node.b, node.c]:
+                values = self.of(source, depth)
+                if values is None:
+                    return None
+                merged += [value for value in values if value not in merged]
+            return merged
+        origin = self.tracer.origin(node)
+        if origin is not None:
+            low, high = self.tracer.row(origin.low), self.tracer.row(origin.high)
+            offsets = self.of(origin.offset, depth) if min(low, high) >= 0 and self._is_near_code(low) else None
+            return self._table([rows.add("load", low, high, rows.add("const", each)) for each in offsets or []])
+        if not is_operation(node) or node.op.arity != 2:
+            return None
+        left, right = self.of(node.a, depth), self.of(node.b, depth)
+        if node.op is ops.UMIN and left is None and node.b.op is ops.CONST and node.b.imm < limits.JUMP_TARGETS:
+            return list(range(node.b.imm + 1))
+        if (node.op is ops.SHL or node.op is ops.MUL) and left is None and node.b.op is ops.CONST:
+            left, self.open_ended = list(range(limits.JUMP_TARGETS)), True
+        if not left or not right or len(left) * len(right) > limits.JUMP_TARGETS:
+            return None
+        results = [
+            self.tracer.operation(node, rows.add("const", a), rows.add("const", b), 0) for a in left for b in right
+        ]
+        return list(dict.fromkeys([evaluator.value(row) for row in results]))
+
+    def _from_row(self, row: int) -> list[int] | None:
+        region = self.jumps.regions.get(row)
+        if region is not None:
+            self.region = region
+            return [region.address & 0xFFFFFFFF]
+        return self._table([row]) if self._is_near_code(row) else None
+
+    def _is_near_code(self, row: int) -> bool:
+        while row not in self.jumps.regions:
+            op, a, b, _ = self.tracer.rows.rows[row]
+            if op not in ("add", "load", "load_or_zero", "select"):
+                return False
+            row = b if op == "select" else a
+        return True
+
+    def _table(self, entries: list[int]) -> list[int] | None:
+        """Words stored beside the code, which then shape the module."""
+        context = self.jumps.context
+        values = [context.evaluator.value(row) for row in entries]
+        if not values or UNKNOWN in values:
+            return None
+        context.plan.key_words += [KeyWord(row, 0xFFFFFFFF, values[at]) for at, row in enumerate(entries)]
+        return values
+
+
+def _within(bits: int) -> list[int] | None:
+    """The numbers with no bit outside `bits`, if they are few."""
+    if 1 << bin(bits).count("1") > limits.JUMP_TARGETS:
+        return None
+    values = [0]
+    while values[-1] != bits:
+        values.append(values[-1] - bits & bits)
+    return values

@@ -1,0 +1,199 @@
+"""Waiting, for compute waves: at barriers that not every wave reaches, and for a turn at `ds_ordered_count`.
+
+Vulkan wants the whole workgroup at one barrier, and lets no wave spin on another of its group. So a wave that has
+to wait saves where it was and goes to a hub, which every wave attends until all have ended.
+"""
+
+from typing import Final
+
+from gcn2spv.gcn.instruction import M0, Instruction
+from gcn2spv.gcn.opcodes import BY_NAME
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Block, Node, link
+from gcn2spv.ir.memory_ops import ATOMIC, ATOMIC_ADD, ATOMIC_SWAP, LOAD, STORE
+from gcn2spv.ir.places import LDS_SPACE, SHARED, Resource
+from gcn2spv.lift.control.program import Program, Span, Step, set_slot
+from gcn2spv.lift.memory.lds import gds
+from gcn2spv.lift.registry import lifts
+from gcn2spv.lift.wave import POLLS_SEEN, RESUME_AT, TURN, Wave
+
+_BARRIER: Final = BY_NAME["s_barrier"]
+_ORDERED_COUNT: Final = BY_NAME["ds_ordered_count"]
+
+# Words that the group shares
+_ENDED: Final = 0
+_POLLS: Final = 1
+_TICKET: Final = 2
+SHARED_BYTES: Final = 12
+
+_FIRST_POLL: Final = 1 << 20  # resume points from here on are not held up by a barrier
+
+
+def add_waiting(program: Program, phased: bool) -> None:
+    """Make each `ds_ordered_count` wait for its turn and, if `phased`, send all waiting through the hub."""
+    resumes: list[tuple[int, Block]] = []
+    counters: list[int] = []
+    finish = program.end
+    program.end = program.cut(finish, 0)
+    hub = program.add([], _meet) if phased else None
+
+    def wait_for_turn(before: Span, counter: int, after: Span) -> None:
+        poll = program.add([], _test_turn(counter), before)
+        again = program.add([], _poll_again(_FIRST_POLL + len(resumes)) if phased else None, before)
+        resumes.append((_FIRST_POLL + len(resumes), poll.block))
+        link(before.block, poll.block)
+        link(poll.block, after.block)
+        link(poll.block, again.block)
+        link(again.block, (hub or poll).block)
+
+    for span in list(program.spans):
+        for position in range(len(span.instructions) - 1, -1, -1):
+            inst = span.instructions[position]
+            if inst.op is _ORDERED_COUNT:
+                counters.append(inst.offset0 // 4)
+                wait_for_turn(span, counters[-1], program.cut(span, position))
+            elif inst.op is _BARRIER and hub is not None:
+                resumes.append((len(resumes) + 1, program.cut(span, position + 1).block))
+                span.instructions.pop()
+                span.step = set_slot(RESUME_AT, len(resumes))
+                link(span.block, hub.block)
+    for counter in sorted(set(counters)):  # a wave that ends without counting holds nobody up
+        released = program.add([], _release_step(counter))
+        wait_for_turn(finish, counter, released)
+        finish = released
+    if hub is None:
+        link(finish.block, program.end.block)
+        return
+    ending, held = program.add([], _count_ended), program.add([], _test_held)
+    chooser, idle = program.add([], None), program.add([], None)
+    for source, target in (
+        (finish, ending),
+        (ending, hub),
+        (hub, program.end),
+        (hub, held),
+        (held, idle),
+        (held, chooser),
+    ):
+        link(source.block, target.block)
+    link(idle.block, hub.block)
+    program.dispatch(chooser, RESUME_AT, resumes)
+
+
+def _shared(w: Wave) -> Resource:
+    if "phases" not in w.memories:
+        memory = w.memories["phases"] = Resource("phases", SHARED, None, LDS_SPACE)
+        memory.dwords = SHARED_BYTES // 4
+        w.b.function.add_place(memory)
+    return w.memories["phases"]
+
+
+def _turns(w: Wave) -> Resource:
+    """The next ticket, then for each counter the wave whose turn it is."""
+    if "turns" not in w.memories:
+        w.memories["turns"] = w.resources.host_memory("turns", "zeroed", 4 * 65)
+        w.memories["turns"].coherent = True
+    return w.memories["turns"]
+
+
+def _once(w: Wave, memory: Resource, kind: int, index: Node, value: Node, when: Node) -> Node:
+    """One atomic for the wave, and its result."""
+    b = w.b
+    node = b.access(ATOMIC, memory, b.both(when, b.eq(b.lane_id(), b.zero)), index, value)
+    node.imm = kind
+    return b.pure(ops.READ_LANE, node, b.zero)
+
+
+def _read_shared(w: Wave, index: int) -> Node:
+    return w.b.pure(ops.READ_LANE, w.b.access(LOAD, _shared(w), w.b.true, w.b.const(index)), w.b.zero)
+
+
+def _first_thread(w: Wave) -> Node:
+    b = w.b
+    return b.both(b.eq(b.pure(ops.WAVE_ID), b.zero), b.eq(b.lane_id(), b.zero))
+
+
+def begin_phases(w: Wave) -> None:
+    for index in (_ENDED, _POLLS):
+        w.b.access(STORE, _shared(w), _first_thread(w), w.b.const(index), w.b.zero)
+    w.b.append(ops.BARRIER)
+
+
+def take_ticket(w: Wave, waves: int) -> Node:
+    """The group's number, given out in order of starting: whoever it waits for is then running already."""
+    b = w.b
+    ticket = _once(w, _turns(w), ATOMIC_ADD, b.zero, b.const(1), b.eq(b.pure(ops.WAVE_ID), b.zero))
+    if waves > 1:
+        b.access(STORE, _shared(w), _first_thread(w), b.const(_TICKET), ticket)
+        b.append(ops.BARRIER)
+        ticket = _read_shared(w, _TICKET)
+    w.slots[TURN] = b.add(b.mul(ticket, b.const(waves)), b.pure(ops.WAVE_ID))
+    return ticket
+
+
+def _meet(w: Wave) -> None:
+    b = w.b
+    b.append(ops.BARRIER)
+    ended, polls = _read_shared(w, _ENDED), _read_shared(w, _POLLS)
+    b.append(ops.BARRIER)
+    w.slots[POLLS_SEEN + 1] = b.from_bool(b.ne(polls, w.slots[POLLS_SEEN]))
+    w.slots[POLLS_SEEN] = polls
+    b.block.condition = b.eq(ended, b.const((w.group_threads + 63) // 64))
+
+
+def _test_held(w: Wave) -> None:
+    """A wave stays if it has ended, or stands at a barrier while another still waits for its turn."""
+    b, resume = w.b, w.slots[RESUME_AT]
+    others_poll = b.ne(w.slots[POLLS_SEEN + 1], b.zero)
+    b.block.condition = b.either(b.eq(resume, b.zero), b.both(others_poll, b.ult(resume, b.const(_FIRST_POLL))))
+
+
+def _count_ended(w: Wave) -> None:
+    _once(w, _shared(w), ATOMIC_ADD, w.b.const(_ENDED), w.b.const(1), w.b.true)
+    w.slots[RESUME_AT] = w.b.zero
+
+
+def _poll_again(resume: int) -> Step:
+    def step(w: Wave) -> None:
+        _once(w, _shared(w), ATOMIC_ADD, w.b.const(_POLLS), w.b.const(1), w.b.true)
+        w.slots[RESUME_AT] = w.b.const(resume)
+
+    return step
+
+
+def _whose_turn(w: Wave, counter: int) -> Node:
+    return _once(w, _turns(w), ATOMIC_ADD, w.b.const(1 + counter), w.b.zero, w.b.true)
+
+
+def _test_turn(counter: int) -> Step:
+    def step(w: Wave) -> None:
+        w.b.block.condition = w.b.ule(w.slots[TURN], _whose_turn(w, counter))
+
+    return step
+
+
+def _release(w: Wave, counter: int) -> None:
+    b = w.b
+    ours = b.eq(_whose_turn(w, counter), w.slots[TURN])
+    b.append(ops.FENCE)
+    _once(w, _turns(w), ATOMIC_ADD, b.const(1 + counter), b.const(1), ours)
+
+
+def _release_step(counter: int) -> Step:
+    def step(w: Wave) -> None:
+        _release(w, counter)
+
+    return step
+
+
+@lifts("ds_ordered_count")
+def _ordered_count(w: Wave, inst: Instruction) -> None:
+    if w.context.stage != "cs":
+        raise w.unsupported("ds_ordered_count has no order outside compute shaders")
+    b = w.b
+    address = b.add(b.lshr(w.sgpr(M0), b.const(16)), b.const(inst.offset0))
+    amount = b.pure(ops.READ_FIRST, w.vgpr(inst.src0), w.exec)
+    b.append(ops.FENCE)
+    kind = ATOMIC_SWAP if inst.offset1 & 16 else ATOMIC_ADD
+    w.set_vgpr(inst.dst, _once(w, gds(w), kind, b.field(address, 2, 14), amount, b.any(w.exec)))
+    if inst.offset1 & 1:
+        _release(w, inst.offset0 // 4)

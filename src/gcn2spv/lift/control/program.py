@@ -1,0 +1,104 @@
+"""The graph of the machine code: blocks of instructions, and the few synthetic steps that reshape it."""
+
+from collections.abc import Callable
+from typing import Final, final
+
+from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.ir.graph import Block, Function, link
+from gcn2spv.lift.control.code import Region
+from gcn2spv.lift.wave import Wave
+
+Step = Callable[[Wave], None]
+
+# What a program contains, anywhere
+ENDS_BLOCK: Final = 1
+SEES_HELPERS: Final = 2  # tells a pixel's helper lanes from the others
+INDEXES_REGISTERS: Final = 4
+SKIPS_VECTORS: Final = 8
+COUNTS_IN_ORDER: Final = 16
+REREADS_SCALARS: Final = 32
+EXPORTS: Final = 64
+
+
+@final
+class Span:
+    """The content of one block: instructions, then a step."""
+
+    def __init__(self, block: Block, region: Region, instructions: list[Instruction], step: Step | None) -> None:
+        self.block = block
+        self.region = region
+        self.instructions = instructions
+        self.step = step
+        self.call_site = -1  # in the shader itself, if this is code from elsewhere
+        self.jump: Jump | None = None
+
+
+@final
+class Jump:
+    """An instruction whose target is computed, in one context of calls, with the targets known so far."""
+
+    def __init__(self) -> None:
+        self.targets: list[tuple[Region, int]] = []
+        self.guessed = False
+
+
+@final
+class Program:
+    def __init__(self, stage: str, main: Region) -> None:
+        self.function = Function(stage)
+        self.main = main
+        self.spans: list[Span] = []  # by block number
+        self.traits = 0
+        self.instruction_count = 0
+        self.vgpr_count = 0  # up to the last one written
+        self.exports: list[Instruction] = []
+        self.start = self.add([], None)
+        self.end = self.add([], None)
+
+    def add(self, instructions: list[Instruction], step: Step | None, like: Span | None = None) -> Span:
+        span = Span(self.function.new_block(), self.main if like is None else like.region, instructions, step)
+        if like is not None:
+            span.call_site = like.call_site
+            span.block.address = like.block.address
+        self.spans.append(span)
+        return span
+
+    def cut(self, span: Span, position: int) -> Span:
+        """Move everything from instruction `position` on to a new span, which is not linked to the old one."""
+        rest = self.add(span.instructions[position:], span.step, span)
+        del span.instructions[position:]
+        rest.jump, span.jump, span.step = span.jump, None, None
+        rest.block.successors, span.block.successors = span.block.successors, []
+        for successor in rest.block.successors:
+            successor.predecessors[successor.predecessors.index(span.block)] = rest.block
+        return rest
+
+    def redirect(self, source: Block, old: Block, new: Block) -> None:
+        source.successors[source.successors.index(old)] = new
+        old.predecessors.remove(source)
+        new.predecessors.append(source)
+
+    def dispatch(self, source: Span, slot: int, cases: list[tuple[int, Block]]) -> None:
+        """Go from `source` to the case that a slot's value names; the last takes any other value."""
+        for value, target in cases[:-1]:
+            test = self.add([], _test_slot(slot, value), source)
+            link(source.block, test.block)
+            link(test.block, target)
+            source = test
+        last = self.add([], None, source)  # keeps the two ways of a branch apart
+        link(source.block, last.block)
+        link(last.block, cases[-1][1])
+
+
+def _test_slot(slot: int, value: int) -> Step:
+    def step(w: Wave) -> None:
+        w.b.block.condition = w.b.eq(w.slots[slot], w.b.const(value))
+
+    return step
+
+
+def set_slot(slot: int, value: int) -> Step:
+    def step(w: Wave) -> None:
+        w.slots[slot] = w.b.const(value)
+
+    return step

@@ -1,0 +1,62 @@
+"""Rewrites the graph of the machine code before it is lifted, so that phis come for free."""
+
+from gcn2spv.gcn import instruction as gcn
+from gcn2spv.ir import flow
+from gcn2spv.ir.graph import Block, link
+from gcn2spv.lift.control.program import Program, set_slot
+from gcn2spv.lift.wave import ENTRY_CHOICE, MODE, Wave
+
+
+def make_reducible(program: Program) -> None:
+    """Give each cycle with several entries one header, which dispatches to them (Erosa and Hendren, 1994)."""
+    cycles = flow.analyse(program.function)
+    while cycles:
+        for cycle in cycles:
+            _add_dispatcher(program, cycle)
+        cycles = flow.analyse(program.function)
+    if _add_preheaders(program):
+        flow.analyse(program.function)
+
+
+def _add_preheaders(program: Program) -> bool:
+    """So that one edge enters each loop."""
+    count = len(program.spans)
+    for loop in program.function.loops:
+        header = program.function.blocks[loop.first]
+        entries = [source for source in header.predecessors if 0 <= source.position < header.position]
+        if len(entries) > 1:
+            preheader = program.add([], None, program.spans[header.number])
+            for source in entries:
+                program.redirect(source, header, preheader.block)
+            link(preheader.block, header)
+    return len(program.spans) > count
+
+
+def _add_dispatcher(program: Program, cycle: list[Block]) -> None:
+    inside = {block.number for block in cycle}
+    entries = [block for block in cycle if any(source.number not in inside for source in block.predecessors)]
+    like = program.spans[entries[0].number]
+    header = program.add([], None, like)
+    for choice, entry in enumerate(entries):
+        for source in list(entry.predecessors):
+            chooser = program.add([], set_slot(ENTRY_CHOICE, choice), like)
+            program.redirect(source, entry, chooser.block)
+            link(chooser.block, header.block)
+    program.dispatch(header, ENTRY_CHOICE, list(enumerate(entries)))
+
+
+def branch_around_vectors(program: Program) -> None:
+    """After `s_setvskip`, vector instructions do nothing at all."""
+    for span in list(program.spans):
+        for position in range(len(span.instructions) - 1, -1, -1):
+            if span.instructions[position].op.encoding > gcn.SMRD:
+                after = program.cut(span, position + 1)
+                skipped = program.cut(span, position)
+                span.step = _test_skipping
+                link(span.block, after.block)
+                link(span.block, skipped.block)
+                link(skipped.block, after.block)
+
+
+def _test_skipping(w: Wave) -> None:
+    w.b.block.condition = w.b.ne(w.b.field(w.slots[MODE], 28, 1), w.b.zero)

@@ -1,0 +1,1 @@
+"""What each hardware stage starts with and hands on."""

@@ -1,0 +1,90 @@
+"""The launch of a compute wave."""
+
+from typing import Final
+
+from gcn2spv.errors import MalformedError
+from gcn2spv.gcn.instruction import EXEC
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.types import GROUP, UINT, vector
+from gcn2spv.lift import interface
+from gcn2spv.lift.context import Context
+from gcn2spv.lift.control import phases
+from gcn2spv.lift.wave import Wave
+
+_SIZE_REGISTERS: Final = ("COMPUTE_NUM_THREAD_X", "COMPUTE_NUM_THREAD_Y", "COMPUTE_NUM_THREAD_Z")
+_MOST_THREADS: Final = 1024
+_GL_COMPUTE: Final = 5
+
+
+def group_size(context: Context) -> list[int]:
+    return [max(context.register(name, 0, 16), 1) for name in _SIZE_REGISTERS]
+
+
+def group_threads(context: Context) -> int:
+    x, y, z = group_size(context)
+    if x * y * z > _MOST_THREADS:
+        raise MalformedError(f"a group of {x} x {y} x {z} has more than {_MOST_THREADS} threads", 0)
+    return x * y * z
+
+
+def has_partial_groups(context: Context) -> bool:
+    return any(context.register(name, 16, 16) for name in _SIZE_REGISTERS)
+
+
+def start(w: Wave, sgprs: list[Node], ordered: bool, phased: bool) -> list[Node]:
+    """Adds to `sgprs`, sets EXEC and returns the VGPRs."""
+    context, b = w.context, w.b
+    b.function.execution_model = _GL_COMPUTE
+    w.group_threads = group_threads(context)
+    w.lds_bytes = min(512 * context.register("COMPUTE_PGM_RSRC2", 15, 9), 65536)
+    waves = (w.group_threads + 63) // 64
+    counts = _vector_input(w, interface.NUM_WORKGROUPS)
+    if phased:
+        phases.begin_phases(w)
+    if ordered:
+        w.group_index = phases.take_ticket(w, waves)
+        ids = _coordinates(w, w.group_index, counts)
+    else:
+        ids = _vector_input(w, interface.WORKGROUP_ID)
+        w.group_index = b.add(ids[0], b.mul(counts[0], b.add(ids[1], b.mul(counts[1], ids[2]))))
+    sizes: list[Node] = []
+    for axis, full in enumerate(group_size(context)):
+        partial = min(context.register(_SIZE_REGISTERS[axis], 16, 16) or full, full)
+        sizes.append(b.select(b.eq(b.add(ids[axis], b.const(1)), counts[axis]), b.const(partial), b.const(full)))
+    wave = b.bounded(b.pure(ops.WAVE_ID), (1 << (waves - 1).bit_length()) - 1)
+    thread = b.add(b.shl(wave, b.const(6)), b.lane_id())
+    threads = b.mul(sizes[0], b.mul(sizes[1], sizes[2]))
+    launched_waves = b.lshr(b.add(threads, b.const(63)), b.const(6))
+    if threads.op is not ops.CONST or w.group_threads % 64:
+        w.set_mask(EXEC, b.pure(ops.PRESENT, b.ult(thread, threads)))
+    w.launched = b.ult(wave, launched_waves) if threads.op is not ops.CONST else b.true
+    enables = context.register("COMPUTE_PGM_RSRC2", 7, 6)
+    sgprs += [ids[axis] for axis in range(3) if enables >> axis & 1]
+    if enables & 8:
+        first = b.select(b.eq(wave, b.zero), b.const(1 << 31), b.zero)
+        sgprs.append(b.or_(b.or_(first, b.shl(wave, b.const(6))), launched_waves))
+    if context.register("COMPUTE_PGM_RSRC2", 0, 1):
+        wave_bytes = b.const(1024 * context.register("COMPUTE_TMPRING_SIZE", 12, 13))
+        w.scratch_offset = b.mul(b.add(b.mul(w.group_index, b.const(waves)), wave), wave_bytes)
+        sgprs.append(w.scratch_offset)
+    derived = _coordinates(w, thread, sizes)
+    launched: list[Node] = []
+    for axis, full in enumerate(group_size(context)[: min(enables >> 4, 2) + 1]):
+        launched.append(b.bounded(b.pure(ops.THREAD_ID, derived[axis], imm=axis), (1 << (full - 1).bit_length()) - 1))
+    return launched
+
+
+def _vector_input(w: Wave, built_in: int) -> list[Node]:
+    port = w.interface.built_in(built_in, vector(UINT, 3))
+    return [w.interface.read(port, axis, GROUP) for axis in range(3)]
+
+
+def _coordinates(w: Wave, number: Node, sizes: list[Node]) -> list[Node]:
+    b = w.b
+    rest = b.udiv(number, sizes[0])
+    return [b.umod(number, sizes[0]), b.umod(rest, sizes[1]), b.udiv(rest, sizes[1])]
+
+
+def test_launched(w: Wave) -> None:
+    w.b.block.condition = w.launched

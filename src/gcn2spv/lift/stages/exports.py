@@ -1,0 +1,27 @@
+"""What a wave sends to the rest of the pipeline."""
+
+from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.ir.graph import NONE
+from gcn2spv.lift.registry import lifts
+from gcn2spv.lift.stages import pixel, vertex
+from gcn2spv.lift.wave import Wave
+
+
+@lifts("exp")
+def _export(w: Wave, inst: Instruction) -> None:
+    values = [NONE] * 4
+    for channel in range(4):
+        if inst.export_mask >> channel & 1:
+            values[channel] = w.vgpr(inst.export_source(channel // 2 if inst.compressed else channel))
+    if w.context.stage == "ps":
+        pixel.export(w, inst, values)
+    elif w.context.stage == "vs":
+        vertex.export(w, inst, values)
+    else:
+        raise w.unsupported(f"the {w.context.stage} stage cannot export")
+
+
+@lifts("s_sendmsg")
+def _message(w: Wave, inst: Instruction) -> None:
+    if inst.imm16 & 15 in (2, 3) and inst.imm16 >> 4 & 3:
+        raise w.unsupported("only a geometry shader can emit or cut")

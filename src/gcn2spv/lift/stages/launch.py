@@ -1,0 +1,64 @@
+"""Fills the registers as the hardware does when it launches a wave."""
+
+from typing import Final
+
+from gcn2spv.errors import UnsupportedError
+from gcn2spv.gcn.instruction import EXEC, VGPR
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Node
+from gcn2spv.lift.context import Context
+from gcn2spv.lift.control import program as traits
+from gcn2spv.lift.control.program import Program
+from gcn2spv.lift.scalar import mode
+from gcn2spv.lift.stages import compute, pixel, vertex
+from gcn2spv.lift.wave import MODE, VALID, Wave
+
+_LAUNCHED_VGPRS: Final = {"cs": 3, "ps": 24}
+
+
+def _program_register(stage: str, number: int) -> str:
+    return f"COMPUTE_PGM_RSRC{number}" if stage == "cs" else f"SPI_SHADER_PGM_RSRC{number}_{stage.upper()}"
+
+
+def vgprs(context: Context, program: Program) -> int:
+    count = max(program.vgpr_count, _LAUNCHED_VGPRS.get(context.stage, 8))
+    if program.traits & traits.INDEXES_REGISTERS:
+        return max(count, 4 * context.register(_program_register(context.stage, 1), 0, 6) + 4)
+    return count
+
+
+def start(w: Wave, program: Program, partly_filled: bool, phased: bool) -> None:
+    context, b = w.context, w.b
+    w.exports = program.exports
+    modes = context.register(_program_register(context.stage, 1), 12, 12)
+    w.slots[MODE] = b.const(modes & 0xFF | modes >> 1 & 0x100 | modes >> 2 & 0x200)
+    mode.follow(w, w.slots[MODE].imm)
+    w.slots[VALID] = b.true
+    user_count = min(context.register(_program_register(context.stage, 2), 1, 5), 16)
+    sgprs = [b.pure(ops.HOST, imm=context.rows.add("user", index)) for index in range(user_count)]
+    present = b.pure(ops.PRESENT) if partly_filled else b.true
+    w.set_mask(EXEC, present)
+    if context.stage == "cs":
+        launched = compute.start(w, sgprs, program.traits & traits.COUNTS_IN_ORDER != 0, phased)
+        present = w.exec
+    elif context.stage == "ps":
+        launched = pixel.start(w, sgprs)
+        if partly_filled or program.traits & traits.SEES_HELPERS:
+            w.set_mask(EXEC, b.both(present, b.pure(ops.COVERED)))
+    elif context.stage == "vs":
+        launched = vertex.start(w, sgprs)
+    else:
+        raise UnsupportedError(f"the {context.stage} stage is translated only as part of a pipeline", 0)
+    _fill(w, sgprs, launched, present)
+
+
+def _fill(w: Wave, sgprs: list[Node], launched: list[Node], present: Node) -> None:
+    for index, value in enumerate(sgprs):
+        w.set_sgpr(index, value)
+    for index, value in enumerate(launched):
+        w.slots[VGPR + index] = w.b.select(present, value, w.b.zero)
+
+
+def finish(w: Wave) -> None:
+    if w.context.stage == "ps" and w.slots[VALID] is not w.b.true:
+        w.b.append(ops.KILL_UNLESS, w.slots[VALID])

@@ -1,0 +1,110 @@
+"""Lays out the uniform blocks and the parameter block, and numbers the bindings that are still in use."""
+
+from typing import Final
+
+from gcn2spv import limits
+from gcn2spv.errors import LimitError, UnsupportedError
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Function, Node
+from gcn2spv.ir.places import CONSTANTS, IMAGE, SAMPLER, TEXELS, Member, Resource
+from gcn2spv.ir.types import FLOAT, UINT
+from gcn2spv.lift.wave import Wave
+from gcn2spv.plan.model import Binding
+
+_KIND_NAMES: Final = {CONSTANTS: "constants", IMAGE: "image", SAMPLER: "sampler", TEXELS: "texels"}
+_LARGEST_PARAMETER_BLOCK: Final = 16384  # the least that Vulkan guarantees of a uniform buffer
+
+
+def assign_bindings(w: Wave, constants: list[Node], has_barriers: bool) -> None:
+    """`constants` are the live HOST and UNIFORM nodes. Each HOST becomes a UNIFORM of the parameter block."""
+    function, plan, options = w.b.function, w.context.plan, w.context.options
+    _lay_out_parameters(w, [node for node in constants if node.op is ops.HOST])
+    reads: dict[int, list[Node]] = {}
+    for node in constants:
+        reads.setdefault(node.place.number, []).append(node)
+    for place in function.places:
+        if not place.used or not isinstance(place, Resource):
+            continue
+        if place.kind == CONSTANTS and not place.layout:
+            _lay_out_constants(place, reads[place.number])
+        binding = place.binding
+        if binding is not None:
+            place.coherent = place.coherent or (has_barriers and place.reads and (place.writes or place.aliased))
+            binding.set, binding.binding = options.descriptor_set, options.first_binding + len(plan.bindings)
+            binding.name = place.name or _KIND_NAMES.get(place.kind, "buffer") + str(binding.binding)
+            binding.reads, binding.writes = place.reads, place.writes
+            plan.bindings.append(binding)
+    if len(plan.bindings) > limits.BINDINGS:
+        raise LimitError(f"more than {limits.BINDINGS} bindings", 0)
+    if plan.attributes:
+        plan.attributes = [each for each in plan.attributes if w.interface.ports[2 * each.location].used]
+
+
+def _lay_out_parameters(w: Wave, nodes: list[Node]) -> None:
+    if not nodes:
+        return
+    plan, options, rows = w.context.plan, w.context.options, w.context.rows
+    if options.fpps4_strings != "none":  # its host pushes the user data as it is
+        highest = max([rows.rows[node.imm][1] if rows.rows[node.imm][0] == "user" else -1 for node in nodes])
+        plan.parameters = [rows.add("user", index) for index in range(highest + 1)]
+    slots = {row: slot for slot, row in enumerate(plan.parameters)}
+    block = Resource("parameters", CONSTANTS)
+    w.b.function.add_place(block)
+    block.used = block.reads = True
+    kinds: dict[int, int] = {}
+    for node in nodes:
+        if node.imm not in slots:
+            slots[node.imm] = len(plan.parameters)
+            plan.parameters.append(node.imm)
+        node.op, node.place, node.imm = ops.UNIFORM, block, slots[node.imm]
+        node.type = kinds.setdefault(node.imm, node.type)
+    for index, slot in enumerate(sorted(kinds)):
+        block.layout[slot] = Member(index, slot, 1, kinds[slot], "")
+    size = 4 * len(plan.parameters)
+    if size <= options.push_constant_size:
+        plan.push_constant_offset = options.push_constant_offset
+    elif size <= _LARGEST_PARAMETER_BLOCK:
+        block.binding = Binding("parameters", "uniform_buffer", [])
+        block.binding.size = size
+    else:
+        raise UnsupportedError(f"the parameter block would be larger than {_LARGEST_PARAMETER_BLOCK} bytes", 0)
+
+
+def _lay_out_constants(resource: Resource, nodes: list[Node]) -> None:
+    """One member for each variable that the file names in a row of 16 bytes, else one for the row."""
+    names = resource.members
+    groups: dict[int, list[Node]] = {}
+    for node in nodes:
+        first = node.imm
+        while first & 3 and 4 * first not in names:
+            first -= 1
+        if first & 1 and node.imm != first or first & 2 and node.imm > first + 1:
+            first = node.imm  # no vector can start there
+        groups.setdefault(first, []).append(node)
+    end = 0
+    for index, first in enumerate(sorted(groups)):
+        end, element = first + 1, UINT
+        for node in groups[first]:
+            end = max(end, node.imm + 1)
+            if node.type == FLOAT:
+                element = FLOAT
+        if any(node.wanted & 1 << UINT for node in groups[first]):
+            element = UINT
+        member = Member(index, first, end - first, element, names.get(4 * first, ""))
+        for node in groups[first]:
+            node.type = element
+            resource.layout[node.imm] = member
+    assert resource.binding is not None
+    resource.binding.size = (4 * end + 15) // 16 * 16
+
+
+def mark_aliases(function: Function, may_alias: bool) -> None:
+    """Guest memory that one binding writes may be read or written through another."""
+    shared: list[Resource] = []
+    for place in function.places:
+        if place.used and isinstance(place, Resource) and place.binding is not None:
+            if place.binding.words and place.binding.descriptor_type.startswith("storage"):
+                shared.append(place)
+    if may_alias and len(shared) > 1 and any(resource.writes for resource in shared):
+        for resource in shared:
+            resource.aliased = True

@@ -1,0 +1,72 @@
+"""Decides whether each untyped word is a float or an integer, so that few casts remain.
+
+%0: word = uniform @c[0]             %0: float = uniform @c[0]
+%1: float = fmul %0, %x       =>     %1: float = fmul %0, %x
+"""
+
+from typing import Final
+
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Function, Node
+from gcn2spv.ir.types import AS_IS, FLOAT, SAME, SINT, UINT, WORD
+
+_WANTS_FLOAT: Final = 1 << FLOAT
+_WANTS_UINT: Final = 1 << UINT
+
+
+def infer_types(function: Function) -> list[Node]:
+    """Sets `type` and `wanted`. Returns the HOST and UNIFORM nodes, whose blocks are laid out next."""
+    if len(function.every_phi) > 0:
+        for block in function.blocks:
+            for phi in block.phis:
+                if phi.type == WORD:
+                    phi.type = _made_as(phi)
+    constants: list[Node] = []
+    for block in reversed(function.blocks):
+        nodes = block.nodes
+        for position in range(len(nodes) - 1, -1, -1):
+            node = nodes[position]
+            op = node.op
+            if node.type == WORD:
+                _settle(node)
+                if op is ops.HOST or op is ops.UNIFORM:
+                    constants.append(node)
+            if op.arity:
+                _want(node.a, op.a_type, node)
+                _want(node.b, op.b_type, node)
+                _want(node.c, op.c_type, node)
+            for arg in node.args:
+                _want(arg, op.args_type, node)
+        for phi in block.phis:
+            if phi.type == WORD:
+                _settle(phi)
+            for arg in phi.args:
+                arg.wanted |= 1 << phi.type
+    constants.reverse()
+    return constants
+
+
+def _want(operand: Node, kind: int, user: Node) -> None:
+    if kind == SAME:
+        kind = UINT if user.type == SINT else user.type
+    if kind < AS_IS:
+        operand.wanted |= 1 << kind
+
+
+def _made_as(node: Node) -> int:
+    """The type that a phi's or a select's operands already have, or WORD."""
+    for source in node.args if node.op is ops.PHI else [node.b, node.c]:
+        for _ in range(4):
+            if source.op is not ops.SELECT or source.type != WORD:
+                break
+            source = source.c if source.b.op is ops.CONST else source.b
+        if source.type != WORD:
+            return source.type
+    return WORD
+
+
+def _settle(node: Node) -> None:
+    kind = _made_as(node) if node.op is ops.SELECT else WORD
+    if kind == WORD or node.wanted == _WANTS_FLOAT or node.wanted == _WANTS_UINT:
+        kind = FLOAT if node.wanted == _WANTS_FLOAT else UINT
+    node.type = kind

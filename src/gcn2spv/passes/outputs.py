@@ -1,0 +1,21 @@
+"""Finishes the stage's interface once lanes are invocations.
+
+An output that an invocation does not write is undefined, so the only export to a target needs no mask:
+
+output @mrt0, %r, %g, %b, %a where %alive    =>    output @mrt0, %r, %g, %b, %a
+"""
+
+from gcn2spv.ir import ops
+from gcn2spv.ir.builder import Builder
+from gcn2spv.ir.graph import NONE, Node
+
+
+def unmask_outputs(b: Builder) -> None:
+    only: dict[int, Node] = {}
+    for block in b.function.blocks:
+        for node in block.nodes:
+            if node.op is ops.OUTPUT:
+                only[node.place.number] = NONE if node.place.number in only else node
+    for node in only.values():
+        if node is not NONE and node.mask is not b.false:
+            node.mask = b.true

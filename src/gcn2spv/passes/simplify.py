@@ -1,0 +1,176 @@
+"""Uses what each branch tells an invocation, which is where masks disappear.
+
+if %on then b1 else b2              if %on then b1 else b2
+b1: %v = select %on, %new, %old  => b2: %v = phi %new, %old
+b2: %w = phi %v, %old
+"""
+
+from typing import Final
+
+from gcn2spv.ir import flow, ops
+from gcn2spv.ir.builder import Builder
+from gcn2spv.ir.graph import NONE, Block, Node, current, unlink, update_operands
+from gcn2spv.ir.logic import ALWAYS, NEVER
+from gcn2spv.ir.types import BOOL
+
+_SWEEPS: Final = 4  # each settles the masks of one more loop phi
+
+
+def simplify(b: Builder) -> None:
+    function = b.function
+    for _ in range(_SWEEPS):
+        _sweep(b)
+        pruned = _prune(b)
+        if not pruned and not (function.loops and _settle_headers(b)):
+            break
+
+
+def _sweep(b: Builder) -> None:
+    for block in b.function.blocks:
+        above = block.dominator
+        if above is None:
+            block.facts = ALWAYS
+        else:
+            block.facts = _along(b, above, block) if len(block.predecessors) == 1 or block.is_header() else above.facts
+        if not block.is_header():
+            _settle_phis(b, block)
+        facts = block.facts
+        for node in block.nodes:
+            if node.forward is None:
+                update_operands(node)
+                if node.op is ops.SELECT:
+                    _settle_select(b, node, facts)
+                elif node.op.a_type == BOOL and node.type == BOOL:
+                    _settle_logic(b, node, facts)
+                elif node.mask is not None:
+                    node.mask = _known(b, node.mask, facts)
+                    if node.mask is b.false and node.op.flags & ops.EFFECT:
+                        node.forward = b.zero
+                elif node.op is ops.KILL_UNLESS:
+                    if node.a.op is ops.NEGATE:
+                        node.a, node.imm = node.a.a, node.imm ^ 1
+                    if _known(b, node.a, facts) is b.boolean(node.imm == 0):
+                        node.forward = b.zero
+        if block.condition is not NONE:
+            block.condition = _known(b, current(block.condition), facts)
+
+
+def _along(b: Builder, source: Block, target: Block) -> int:
+    if source.condition is NONE or target not in source.successors:
+        return source.facts
+    return b.logic.both(source.facts, current(source.condition).bits ^ (target is source.successors[1]))
+
+
+def _known(b: Builder, value: Node, facts: int) -> Node:
+    if facts == NEVER:
+        return value
+    return (
+        b.true if b.logic.implies(facts, value.bits) else b.false if b.logic.implies(facts, value.bits ^ 1) else value
+    )
+
+
+def _agree(b: Builder, facts: int, x: int, y: int) -> bool:
+    return x == y or (facts != ALWAYS and b.logic.implies(facts, b.logic.differ(x, y) ^ 1))
+
+
+def _settle_select(b: Builder, node: Node, facts: int) -> None:
+    condition = _known(b, node.a, facts)
+    if condition is b.true or node.b is node.c:
+        node.forward = node.b
+    elif condition is b.false:
+        node.forward = node.c
+    elif condition.op is ops.NEGATE:
+        node.a, node.b, node.c = condition.a, node.c, node.b
+
+
+def _settle_logic(b: Builder, node: Node, facts: int) -> None:
+    op, logic, x, y = node.op, b.logic, node.a, node.b
+    if op is ops.NEGATE:
+        node.bits = x.bits ^ 1
+        y = x.a if x.op is ops.NEGATE else x
+    elif op is ops.BOTH:
+        node.bits = logic.both(x.bits, y.bits)
+    elif op is ops.EITHER:
+        node.bits = logic.either(x.bits, y.bits)
+    elif op is ops.DIFFER:
+        node.bits = logic.differ(x.bits, y.bits)
+    else:
+        return
+    for simpler in (b.true, b.false, y, x):
+        if _agree(b, facts, node.bits, simpler.bits):
+            node.forward = simpler
+            return
+    for inverse in (y, x):
+        if op is not ops.NEGATE and _agree(b, facts, node.bits, inverse.bits ^ 1):
+            if inverse.op is ops.NEGATE:
+                node.forward = inverse.a
+            else:
+                node.op, node.a, node.b, node.bits = ops.NEGATE, inverse, NONE, inverse.bits ^ 1
+            return
+
+
+def _settle_headers(b: Builder) -> bool:
+    changed = False
+    for loop in b.function.loops:
+        changed = _settle_phis(b, b.function.blocks[loop.first]) or changed
+    return changed
+
+
+def _settle_phis(b: Builder, block: Block) -> bool:
+    if not block.phis:
+        return False
+    edges = [_along(b, source, block) for source in block.predecessors]
+    changed = False
+    for phi in block.phis:
+        if phi.forward is None:
+            update_operands(phi)
+            phi.forward = _equal_to_bool_phi(b, phi, block, edges) if phi.type == BOOL else _equal_to_phi(b, phi, edges)
+            changed = changed or phi.forward is not None
+    return changed
+
+
+def _equal_to_phi(b: Builder, phi: Node, edges: list[int]) -> Node | None:
+    only: Node | None = None
+    single = True
+    for at, facts in enumerate(edges):
+        arg = phi.args[at]
+        while arg.op is ops.SELECT:
+            condition = _known(b, current(arg.a), facts)
+            if condition.op is not ops.BOOL_CONST:
+                break
+            arg = phi.args[at] = current(arg.b if condition is b.true else arg.c)
+        if arg is not phi and arg is not only:
+            single, only = only is None and single, arg
+    return only if single else None
+
+
+def _equal_to_bool_phi(b: Builder, phi: Node, block: Block, edges: list[int]) -> Node | None:
+    above = block.dominator
+    assert above is not None
+    for candidate in [b.true, b.false, current(above.condition), *phi.args]:
+        if candidate is NONE or candidate is phi:
+            continue
+        if candidate.block < 0 or b.function.by_number[candidate.block].dominates(above):
+            fits = True
+            for at, facts in enumerate(edges):
+                if block.predecessors[at].position >= block.position:  # by induction, it held on the way in
+                    facts = b.logic.both(facts, b.logic.differ(phi.bits, candidate.bits) ^ 1)
+                fits = fits and _agree(b, facts, phi.args[at].bits, candidate.bits)
+            if fits:
+                return candidate
+    for at, facts in enumerate(edges):
+        phi.args[at] = _known(b, phi.args[at], facts)
+    return None
+
+
+def _prune(b: Builder) -> bool:
+    """Cut the edges that constant conditions never take."""
+    function = b.function
+    pruned = False
+    for block in function.blocks:
+        if block.condition.op is ops.BOOL_CONST:
+            unlink(block, block.successors[block.condition.imm])
+            pruned = True
+    if pruned:
+        flow.analyse(function)
+    return pruned

@@ -1,0 +1,360 @@
+"""Nests the graph into the ifs and loops that SPIR-V demands, along the dominator tree (Ramsey, 2022).
+
+A block with one way in is placed where that edge is. Any other *follows* its dominator, or the loop that it is an
+exit of. SPIR-V cannot leave several constructs at once, so an edge that has to pass a follower on its way names its
+target in a variable, and that follower is guarded. Phis stay phis unless such an edge reaches them.
+"""
+
+from typing import Final, final
+
+from gcn2spv import limits
+from gcn2spv.errors import LimitError
+from gcn2spv.ir import flow, ops
+from gcn2spv.ir.builder import Builder
+from gcn2spv.ir.graph import Block, Loop, Node, current, link, update_operands
+from gcn2spv.ir.places import Variable
+from gcn2spv.ir.types import GROUP, VOID
+
+_VISIT: Final = 0
+_FOLLOW: Final = 1
+_ELSE: Final = 2
+_END_IF: Final = 3
+_END_LOOP: Final = 4
+
+
+@final
+class _Path:
+    """Control at the end of `tail`: bound for `target` with the operands of its phis, or for one of `pending`."""
+
+    def __init__(self, tail: Block, target: Block | None, values: list[Node], pending: set[int]) -> None:
+        self.tail = tail
+        self.target = target
+        self.values = values
+        self.pending = pending  # positions
+
+
+@final
+class _Task:
+    def __init__(self, kind: int, block: Block) -> None:
+        self.kind = kind
+        self.block = block  # of the old graph to visit or follow; else the construct's header in the new one
+        self.other: _Path | None = None  # the side of an if that is not being built
+        self.loop: Loop | None = None
+        self.continues: list[_Path] = []
+        self.breaks: list[_Path] = []
+
+
+def structure(b: Builder) -> None:
+    function = b.function
+    if all(len(block.successors) < 2 for block in function.blocks) and not function.loops and not function.every_phi:
+        entry = function.blocks[0]
+        for block in function.blocks[1:]:
+            entry.nodes += block.nodes
+        entry.successors = []
+        function.blocks = [entry]
+        return
+    _store_escapes(b)
+    function.blocks = _Structurer(b).run()
+    function.loops = []
+    for block in function.blocks:
+        block.condition = current(block.condition)
+        for node in block.phis + block.nodes:
+            update_operands(node)
+
+
+def _store_escapes(b: Builder) -> None:
+    """After a loop with several exits, no block inside it dominates any more."""
+    function = b.function
+    tangled = [loop for loop in function.loops if not _has_one_exit(function.blocks, loop)]
+    if not tangled:
+        return
+    flow.find_escapes(function)
+    stored: dict[int, tuple[Loop, Variable]] = {}
+    for loop in reversed(tangled):
+        for node in loop.escapes:
+            if node.number not in stored and node.type != VOID:
+                stored[node.number] = (loop, Variable(node.type))
+
+    def visible(value: Node, user: Block) -> Node:
+        found = stored.get(value.number)
+        if found is None or found[0].holds(user):
+            return value
+        copy = b.get(found[1])
+        copy.wanted = value.wanted
+        return copy
+
+    for block in function.blocks:
+        b.block = block
+        nodes, block.nodes = block.nodes, []
+        for node in block.phis + nodes:
+            if node.op is not ops.PHI:
+                node.a, node.b, node.c = visible(node.a, block), visible(node.b, block), visible(node.c, block)
+                node.mask = None if node.mask is None else visible(node.mask, block)
+                node.args = [visible(arg, block) for arg in node.args]
+                block.nodes.append(node)
+            if node.number in stored:
+                b.set(stored[node.number][1], node)
+        block.condition = visible(block.condition, block)
+        for successor in block.successors:
+            at = successor.predecessors.index(block)
+            for phi in successor.phis:
+                phi.args[at] = visible(phi.args[at], block)
+
+
+def _has_one_exit(blocks: list[Block], loop: Loop) -> bool:
+    exits = 0
+    for position in range(loop.first, loop.last + 1):
+        for successor in blocks[position].successors:
+            if not loop.holds(successor):
+                exits += 1 if blocks[position].loop is loop else 2
+    return exits < 2
+
+
+@final
+class _Structurer:
+    def __init__(self, b: Builder) -> None:
+        self.b = b
+        self.old = b.function.blocks
+        self.new: list[Block] = []
+        self.tasks: list[_Task] = []
+        self.loops: list[_Task] = []
+        self.depth = 0
+        self.path: _Path | None = None
+        self.next = Variable()
+        self.variables: dict[int, Variable] = {}  # by phi
+        self.followers: dict[int, list[Block]] = {}  # by a block's position, or its complement for a loop's header
+        self.follows = [False] * len(self.old)
+        for block in self.old:
+            self._classify(block)
+
+    def _classify(self, block: Block) -> None:
+        above = block.dominator
+        if above is None or _is_bare_end(block):
+            return
+        key, loop = above.position, above.loop
+        while loop is not None and not loop.holds(block):
+            key, loop = ~loop.first, loop.parent
+        if key < 0 or (len(block.predecessors) > 1 and not block.is_header()):
+            self.followers.setdefault(key, []).append(block)
+            self.follows[block.position] = True
+
+    def run(self) -> list[Block]:
+        self.path = _Path(self._start(self.b.function.new_block()), self.old[0], [], set())
+        self.tasks.append(_Task(_VISIT, self.old[0]))
+        while self.tasks:
+            task = self.tasks.pop()
+            if task.kind == _VISIT:
+                self._visit(task.block)
+            elif task.kind == _FOLLOW:
+                self._follow(task.block)
+            elif task.kind == _ELSE:
+                self._else(task)
+            elif task.kind == _END_IF:
+                self._end_if(task)
+            else:
+                self._end_loop(task)
+        return [block for block in self.new if block.position >= 0]
+
+    def _start(self, block: Block) -> Block:
+        block.position = len(self.new)
+        self.new.append(block)
+        return block
+
+    def _after(self, source: Block) -> Block:
+        block = self.b.function.new_block()
+        link(source, block)
+        return block
+
+    def _nest(self, address: int) -> None:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            raise LimitError(f"control flow nests more than {limits.NESTING} deep", max(address, 0))
+
+    def _push_followers(self, key: int) -> None:
+        for follower in reversed(self.followers.get(key, [])):
+            self.tasks.append(_Task(_FOLLOW, follower))
+
+    def _visit(self, block: Block) -> None:
+        path = self.path
+        assert path is not None
+        tail, values = path.tail, self._arrive(path, block)
+        if block.is_header():
+            tail = self._begin_loop(block, tail, values)
+        else:
+            for position, phi in enumerate(block.phis):
+                phi.forward = values[position]
+        tail.nodes += block.nodes
+        self._push_followers(block.position)
+        if len(block.successors) == 2:
+            self._branch(block, tail)
+        elif block.successors:
+            self._go(self._edge(block, 0, tail))
+        else:
+            self.path = None
+
+    def _edge(self, source: Block, side: int, tail: Block) -> _Path:
+        target = source.successors[side]
+        at = target.predecessors.index(source) if target.phis else 0
+        return _Path(tail, target, [current(phi.args[at]) for phi in target.phis], set())
+
+    def _leaves(self, target: Block) -> bool:
+        """Whether an edge to `target` is a continue, a break or a return."""
+        loop = self.loops[-1].loop if self.loops else None
+        return _is_bare_end(target) or (loop is not None and (target.position == loop.first or not loop.holds(target)))
+
+    def _go(self, path: _Path | None) -> None:
+        self.path = path
+        target = None if path is None else path.target
+        if path is None or target is None:
+            return
+        if self._leaves(target):
+            self.path = None
+            if not _is_bare_end(target):
+                task = self.loops[-1]
+                assert task.loop is not None
+                (task.continues if target.position == task.loop.first else task.breaks).append(path)
+        elif not self.follows[target.position]:
+            self.tasks.append(_Task(_VISIT, target))
+
+    def _branch(self, block: Block, tail: Block) -> None:
+        tail.condition, tail.address = block.condition, block.address
+        paths = [self._edge(block, side, self._after(tail)) for side in range(2)]
+        for side in range(2):
+            if self._leaves(block.successors[side]):  # the other side goes on after the if, not inside it
+                self._start(paths[side].tail)
+                self._go(paths[side])
+                tail.merge = self._start(paths[1 - side].tail)
+                self._go(paths[1 - side])
+                return
+        self._begin_if(tail, paths[1])
+        self._start(paths[0].tail)
+        self._go(paths[0])
+
+    def _begin_if(self, header: Block, otherwise: _Path) -> None:
+        self._nest(header.address)
+        task = _Task(_ELSE, header)
+        task.other = otherwise
+        self.tasks.append(task)
+
+    def _else(self, task: _Task) -> None:
+        otherwise, task.other, task.kind = task.other, self.path, _END_IF
+        assert otherwise is not None
+        self.tasks.append(task)
+        self._start(otherwise.tail)
+        self._go(otherwise)
+
+    def _end_if(self, task: _Task) -> None:
+        self.depth -= 1
+        header = task.block
+        merge = header.merge = self._join([path for path in (task.other, self.path) if path is not None])
+        for side in (1, 0):
+            empty = header.successors[side]
+            if not empty.nodes and empty.successors == [merge] and empty.merge is None:
+                header.successors[side] = merge
+                merge.predecessors[merge.predecessors.index(empty)] = header
+                empty.position = -1
+                break
+
+    def _join(self, paths: list[_Path]) -> Block:
+        """A new block that the paths meet in, from which `path` goes on."""
+        merge = self._start(self.b.function.new_block())
+        merge.unreachable = not paths
+        target = paths[0].target if paths else None
+        if target is not None and all(path.target is target for path in paths):
+            values: list[Node] = []
+            for position, phi in enumerate(target.phis):
+                values.append(self._phi(merge, phi, [path.values[position] for path in paths]))
+            self.path = _Path(merge, target, values, set())
+        else:
+            pending: set[int] = set()
+            for path in paths:
+                pending |= self._name_target(path)
+            self.path = _Path(merge, None, [], pending) if paths else None
+        for path in paths:
+            link(path.tail, merge)
+        return merge
+
+    def _phi(self, block: Block, like: Node, values: list[Node]) -> Node:
+        if all(value is values[0] for value in values):
+            return values[0]
+        phi = self.b.phi(block, like.type, GROUP, values)
+        phi.wanted = like.wanted
+        return phi
+
+    def _name_target(self, path: _Path) -> set[int]:
+        b, target = self.b, path.target
+        if target is None:
+            return path.pending
+        b.block = path.tail
+        b.set(self.next, b.const(target.position))
+        for position, phi in enumerate(target.phis):
+            b.set(self.variables.setdefault(phi.number, Variable(phi.type)), path.values[position])
+        return {target.position}
+
+    def _arrive(self, path: _Path, block: Block) -> list[Node]:
+        if path.target is not None:
+            return path.values
+        self.b.block = path.tail
+        values = [self.b.get(self.variables[phi.number]) for phi in block.phis]
+        for position, phi in enumerate(block.phis):
+            values[position].wanted = phi.wanted
+        return values
+
+    def _split(self, path: _Path, position: int) -> tuple[_Path, _Path]:
+        """Branch on whether the path is bound for one of its pending blocks."""
+        b, tail = self.b, path.tail
+        b.block = tail
+        tail.condition = b.append(ops.EQ, b.get(self.next), b.const(position))
+        return _Path(self._after(tail), None, [], {position}), _Path(
+            self._after(tail), None, [], path.pending - {position}
+        )
+
+    def _follow(self, block: Block) -> None:
+        path = self.path
+        assert path is not None
+        if len(path.pending) > 1:
+            self.path, others = self._split(path, block.position)
+            self._begin_if(path.tail, others)
+            self._start(path.tail.successors[0])
+        self.tasks.append(_Task(_VISIT, block))
+
+    def _begin_loop(self, block: Block, tail: Block, values: list[Node]) -> Block:
+        self._nest(block.address)
+        header = self._start(self._after(tail))
+        for position, phi in enumerate(block.phis):
+            phi.forward = self.b.phi(header, phi.type, GROUP, [values[position]])
+            phi.forward.wanted = phi.wanted
+        self._push_followers(~block.position)
+        task = _Task(_END_LOOP, header)
+        task.loop = block.loop
+        self.tasks.append(task)
+        self.loops.append(task)
+        return self._start(self._after(header))
+
+    def _end_loop(self, task: _Task) -> None:
+        header, loop, path = task.block, task.loop, self.path
+        assert loop is not None
+        original = self.old[loop.first]
+        if path is not None and loop.first in path.pending and len(path.pending) > 1:
+            again, others = self._split(path, loop.first)
+            self._start(again.tail)
+            path.tail.merge = self._start(others.tail)
+            task.continues.append(again)
+            task.breaks.append(others)
+        elif path is not None:
+            (task.continues if loop.first in path.pending else task.breaks).append(path)
+        header.continues_at = self._join(
+            [_Path(each.tail, original, self._arrive(each, original), set()) for each in task.continues]
+        )
+        assert self.path is not None
+        link(header.continues_at, header)
+        for position, phi in enumerate(header.phis):
+            phi.args.append(self.path.values[position])
+        self.depth -= 1
+        self.loops.pop()
+        header.merge = self._join(task.breaks)
+        self._go(self.path)
+
+
+def _is_bare_end(block: Block) -> bool:
+    return not block.successors and not block.nodes and block.dominator is not None

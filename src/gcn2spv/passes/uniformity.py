@@ -1,0 +1,136 @@
+"""Finds which values are the same in every lane, round loops too, and drops cross-lane work on those.
+
+%i = phi 0, %next                  %i = phi 0, %next
+%more = any (ult %i, 8)     =>     %more = ult %i, 8
+"""
+
+from gcn2spv.ir import ops
+from gcn2spv.ir.builder import Builder
+from gcn2spv.ir.graph import ALL_BITS, NONE, Block, Function, Node, current, update_operands
+from gcn2spv.ir.places import Resource
+from gcn2spv.ir.types import FROM_OPERANDS, GROUP, LANE, WAVE
+
+
+def find_uniform_values(function: Function, b: Builder) -> bool:
+    """Also takes negations out of branches. True if it has left dead code."""
+    changed = False
+    for block in function.blocks:
+        if block.condition.op is ops.NEGATE:
+            block.condition = block.condition.a
+            block.successors.reverse()
+            changed = True
+    _set_levels(function)
+    if _drop_needless_crossings(function, b):
+        _set_levels(function)
+        changed = True
+    return changed
+
+
+def _set_levels(function: Function) -> None:
+    """Optimistic: a phi is uniform until an operand or a branch shows otherwise."""
+    blocks = function.blocks
+    for block in blocks:
+        for node in block.phis + block.nodes:
+            update_operands(node)
+            node.level = GROUP
+        block.condition = current(block.condition)
+    wave_branches = [0] * (len(blocks) + 1)  # before each position
+    changed = True
+    while changed:
+        changed = False
+        for block in blocks:
+            for phi in block.phis:
+                level = WAVE if _waves_may_part(block, wave_branches) else GROUP
+                for arg in phi.args:
+                    level = max(level, arg.level)
+                if level != phi.level:
+                    phi.level, changed = level, True
+            for node in block.nodes:
+                level = _level(node)
+                if level != node.level:
+                    node.level, changed = level, True
+            wave_branches[block.position + 1] = wave_branches[block.position] + (block.condition.level != GROUP)
+        changed = changed and len(function.loops) > 0
+
+
+def _waves_may_part(join: Block, wave_branches: list[int]) -> bool:
+    if join.loop is not None and join.is_header():
+        return wave_branches[join.loop.last + 1] > wave_branches[join.position]
+    return join.dominator is not None and wave_branches[join.position] > wave_branches[join.dominator.position]
+
+
+def _level(node: Node) -> int:
+    op = node.op
+    level = max(max(node.a.level, node.b.level), node.c.level)
+    if op.level == FROM_OPERANDS or (op.flags & ops.READS and isinstance(node.place, Resource) and _is_constant(node)):
+        for arg in node.args:
+            level = max(level, arg.level)
+        return level if node.mask is None else max(level, node.mask.level)
+    if op.flags & ops.CROSSES:
+        return min(level, WAVE)
+    return op.level
+
+
+def _is_constant(node: Node) -> bool:
+    place = node.place
+    return isinstance(place, Resource) and not place.writes and not place.coherent and not place.aliased
+
+
+def _drop_needless_crossings(function: Function, b: Builder) -> bool:
+    occupied = _occupied_masks(function, b)
+    changed = False
+    for block in function.blocks:
+        for node in block.nodes:
+            if node.op.flags & ops.CROSSES:
+                update_operands(node)
+                changed = _drop_crossing(node, occupied[block.position], b) or changed
+    return changed
+
+
+def _drop_crossing(node: Node, occupied: Node, b: Builder) -> bool:
+    value = node.a
+    if node.op is ops.ANY and value.op is ops.BOTH and min(value.a.level, value.b.level) != LANE:
+        uniform, mask = (value.a, value.b) if value.a.level != LANE else (value.b, value.a)
+        if _has_a_lane(mask, occupied, b):  # any(u & m) = u, where m has a lane
+            value = uniform
+    elif node.op is ops.READ_FIRST and _has_a_lane(node.b, occupied, b):
+        while value.op is ops.SELECT and b.implies(node.b, value.a):
+            value = value.b
+    if value.level == LANE:
+        return False
+    if node.op is ops.BALLOT:
+        node.op, node.b, node.c, node.imm = ops.SELECT, b.const(ALL_BITS), b.zero, 0
+    else:
+        node.forward = value
+    return True
+
+
+def _has_a_lane(mask: Node, occupied: Node, b: Builder) -> bool:
+    return mask is b.true or mask.op is ops.COVERED or mask.op is ops.PRESENT or b.implies(occupied, mask)
+
+
+def _occupied_masks(function: Function, b: Builder) -> list[Node]:
+    """By position: the narrowest mask that a vote on the way to the block has shown to have a lane."""
+    occupied = [b.true] * len(function.blocks)
+    for with_phis in (False, True) if function.loops else (False,):
+        for block in function.blocks:
+            if block.dominator is not None:
+                occupied[block.position] = occupied[block.dominator.position]
+                if len(block.predecessors) == 1 or block.is_header():
+                    occupied[block.position] = _along(block.dominator, block, occupied)
+            for phi in block.phis if with_phis else []:
+                if phi.type == b.true.type and _always_occupied(phi, block, occupied, b):
+                    occupied[block.position] = phi
+    return occupied
+
+
+def _along(source: Block, target: Block, occupied: list[Node]) -> Node:
+    voted = source.condition is not NONE and source.condition.op is ops.ANY and source.successors[0] is target
+    return source.condition.a if voted else occupied[source.position]
+
+
+def _always_occupied(phi: Node, block: Block, occupied: list[Node], b: Builder) -> bool:
+    for at, source in enumerate(block.predecessors):
+        if not _has_a_lane(phi.args[at], _along(source, block, occupied), b):
+            return False
+    return True

@@ -1,0 +1,114 @@
+"""The passes, in order."""
+
+import gc
+from collections.abc import Callable
+from typing import Final, final
+
+from gcn2spv.errors import Error
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Function
+from gcn2spv.lift.context import Context
+from gcn2spv.lift.driver import Lifter
+from gcn2spv.lift.wave import Wave
+from gcn2spv.options import Options
+from gcn2spv.passes import lanes
+from gcn2spv.passes.bindings import assign_bindings, mark_aliases
+from gcn2spv.passes.dead_code import remove_dead_code
+from gcn2spv.passes.inference import infer_types
+from gcn2spv.passes.outputs import unmask_outputs
+from gcn2spv.passes.simplify import simplify
+from gcn2spv.passes.structure import structure
+from gcn2spv.passes.uniformity import find_uniform_values
+from gcn2spv.shader import Shader
+from gcn2spv.spirv.emitter import emit_module
+from gcn2spv.translation import Translation
+
+Dump = Callable[[str, str], None]
+
+_DEFAULTS: Final = Options()
+
+
+def translate(shader: Shader, options: Options | None = None, dump: Dump | None = None) -> Translation:
+    """`dump` is given the name of each pass and the IR after it, which is then also verified."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _Pipeline(Context(shader, options or _DEFAULTS), dump).run()
+    except Error as error:
+        error.file = error.file or shader.name or None
+        raise
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@final
+class _Pipeline:
+    def __init__(self, context: Context, dump: Dump | None) -> None:
+        self.context = context
+        self.dump = dump
+        self.lifter = Lifter(context)
+        self.flags = 0  # of the live operations
+
+    def run(self) -> Translation:
+        context = self.context
+        w = self._lift()
+        model = lanes.choose_model(w, self.flags)
+        if model.name == lanes.SUBGROUP:
+            self.lifter.partly_filled = True
+            w = self._lift_again(w)
+        elif model.name == lanes.FOLDED and not self.lifter.phased and not lanes.barriers_are_uniform(w.b.function):
+            self.lifter.phased = True
+            w = self._lift_again(w)
+        b, function = w.b, w.b.function
+        lanes.apply_model(w, model, self.flags)
+        self._show("lanes", function)
+        if self.flags & (ops.CROSSES | ops.MODELLED) or model.name != lanes.INDEPENDENT or self._branches(function):
+            if model.name == lanes.INDEPENDENT:
+                unmask_outputs(b)
+            simplify(b)
+            self.flags = remove_dead_code(function)
+            self._show("simplify", function)
+        assign_bindings(w, infer_types(function), self.flags & ops.MODELLED != 0 or model.name == lanes.FOLDED)
+        structure(b)
+        self._show("structure", function)
+        spirv = emit_module(function, context.plan, self._source_extensions())
+        function.release()
+        return Translation(spirv, context.plan, [*context.shader.notes, *context.notes], model.name, model.reason)
+
+    def _lift(self) -> Wave:
+        w = self.lifter.lift()
+        function = w.b.function
+        w.b.reuse = False
+        self.flags = remove_dead_code(function)
+        if self.flags & ops.WRITES:
+            mark_aliases(function, self.context.options.buffers_may_alias)
+        self._show("lift", function)
+        if self.flags & (ops.CROSSES | ops.WRITES | ops.MODELLED) or self.context.options.lane_model != "auto":
+            if find_uniform_values(function, w.b):
+                self.flags = remove_dead_code(function)
+            self._show("uniformity", function)
+        return w
+
+    def _lift_again(self, old: Wave) -> Wave:
+        old.b.function.release()
+        return self._lift()
+
+    def _branches(self, function: Function) -> bool:
+        return any(len(block.successors) > 1 for block in function.blocks)
+
+    def _source_extensions(self) -> list[str]:
+        form = self.context.options.fpps4_strings
+        if form == "none":
+            return []
+        from gcn2spv.plan.fpps4 import source_extensions
+
+        return source_extensions(self.context.plan, form, self.context.evaluator)
+
+    def _show(self, name: str, function: Function) -> None:
+        if self.dump is not None:
+            from gcn2spv.ir.printer import format_function
+            from gcn2spv.ir.verifier import verify
+
+            self.dump(name, format_function(function))
+            verify(function, name == "structure")

@@ -1,0 +1,163 @@
+"""Writes a structured, typed function as a module."""
+
+from typing import Final, final
+
+from librt.strings import BytesWriter, write_u32_le
+
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Block, Function, Node
+from gcn2spv.ir.places import IMAGE, SHARED, Resource
+from gcn2spv.ir.types import BOOL, FLOAT, SAME, UINT, VOID
+from gcn2spv.plan.model import Plan
+from gcn2spv.spirv import capabilities, handlers  # noqa: F401
+from gcn2spv.spirv import code as spirv
+from gcn2spv.spirv.code import HANDLERS, Code
+from gcn2spv.spirv.module import NO_CONTRACTION, Module, write, write_with_text
+
+_CAST: Final = [0, 0, 1 << FLOAT, 1 << UINT]  # by type: the bit of `wanted` that asks for the other one
+_DONT_UNROLL: Final = 2  # the guest's compiler has unrolled what it should, and some drivers get it wrong
+_RETURN: Final = 253
+_UNREACHABLE: Final = 255
+
+
+def emit_module(function: Function, plan: Plan, source_extensions: list[str]) -> bytes:
+    return _Emitter(function, plan).run(source_extensions)
+
+
+@final
+class _Emitter:
+    def __init__(self, function: Function, plan: Plan) -> None:
+        self.function = function
+        self.module = Module(plan.options)
+        self.code = Code(self.module, plan, function.stage)
+        self.holes: list[tuple[int, Block, Node]] = []  # where a loop phi's last operands go
+
+    def run(self, source_extensions: list[str]) -> bytes:
+        function, module, code = self.function, self.module, self.code
+        for text in source_extensions:
+            write_with_text(module.sources, 4, [], text)
+        for capability in function.capabilities:
+            module.need(capability)
+        for place in function.places:
+            if place.used and isinstance(place, Resource) and place.writes:
+                code.barrier_semantics |= 0x100 if place.kind == SHARED else 0x800 if place.kind == IMAGE else 0x40
+        void = module.type(VOID)
+        main = module.new_id()
+        head = BytesWriter()
+        write(head, 54, [void, main, 0, module.new_type(33, [void])])
+        for block in function.blocks:
+            block.label = module.new_id()
+        code.label = function.blocks[0].label
+        write(head, 248, [code.label])
+        for block in function.blocks:
+            self._block(block)
+        for offset, latch, phi in self.holes:
+            self._patch(offset, code.value(phi.args[1], phi.type))
+            self._patch(offset + 4, latch.last_label)
+        code.do(56, [])
+        if not module.options.allow_contraction:
+            module.decorate_all(code.exact, NO_CONTRACTION)
+        code.plan.requirements.features = sorted(module.features)
+        return module.finish(
+            function.execution_model, main, function.execution_modes, [head, code.variables, code.body]
+        )
+
+    def _patch(self, offset: int, word: int) -> None:
+        for position in range(4):
+            self.code.body[offset + position] = word >> 8 * position & 0xFF
+
+    def _block(self, block: Block) -> None:
+        code = self.code
+        if block.label != code.label:
+            code.begin(block.label)
+        for phi in block.phis:
+            self._phi(phi, block)
+        for phi in block.phis:
+            self._cast(phi)
+        nodes = block.nodes
+        position = 0
+        while position < len(nodes):
+            node = nodes[position]
+            mask = node.mask
+            if mask is None or (mask.op is ops.BOOL_CONST and mask.imm):
+                self._node(node)
+                if node.wanted:
+                    self._cast(node)
+                position += 1
+            else:
+                position = self._guarded(nodes, position, mask)
+        block.last_label = code.label
+        self._end(block)
+
+    def _phi(self, phi: Node, block: Block) -> None:
+        code = self.code
+        pairs: list[int] = []
+        for at, source in enumerate(block.predecessors):
+            pairs += [code.value(phi.args[at], phi.type), source.last_label] if source.last_label else [0, 0]
+        phi.id = code.op(spirv.PHI, phi.type, pairs)
+        if block.continues_at is not None:
+            self.holes.append((len(code.body) - 8, block.continues_at, phi))
+
+    def _cast(self, node: Node) -> None:
+        """Right after the definition, so that one cast serves every use."""
+        if node.type <= FLOAT and node.wanted & _CAST[node.type] and node.op.result != VOID:
+            node.cast_id = self.code.op1(spirv.BITCAST, UINT + FLOAT - node.type, node.id)
+
+    def _guarded(self, nodes: list[Node], first: int, mask: Node) -> int:
+        """The nodes from `first` on that have this mask, under one if. Returns the position after them."""
+        code = self.code
+        skipped = code.label
+        merge = code.begin_if(code.value(mask, BOOL))
+        end = first
+        while end < len(nodes) and nodes[end].mask is mask:
+            self._node(nodes[end])
+            end += 1
+        taken = code.label
+        code.end_if(merge)
+        results = [node for node in nodes[first:end] if node.op.result != VOID and (node.wanted or node.type > FLOAT)]
+        for node in results:
+            node.id = code.op(spirv.PHI, node.type, [node.id, taken, self.module.zero(node.type), skipped])
+        for node in results:
+            self._cast(node)
+        return end
+
+    def _node(self, node: Node) -> None:
+        code, op = self.code, node.op
+        self.module.address = node.address
+        if op.spirv == 0 and op.glsl == 0:
+            node.id = HANDLERS[op.index](code, node)
+            return
+        kind, arity = node.type, op.arity
+        a = code.value(node.a, kind if op.a_type == SAME else op.a_type)
+        b = code.value(node.b, kind if op.b_type == SAME else op.b_type) if arity > 1 else 0
+        c = code.value(node.c, kind if op.c_type == SAME else op.c_type) if arity > 2 else 0
+        body = code.body
+        if op.glsl:
+            node.id = code.start(12, self.module.type(kind), arity + 2)
+            write_u32_le(body, self.module.glsl_set())
+            write_u32_le(body, op.glsl)
+        else:
+            node.id = code.start(op.spirv, self.module.type(kind), arity)
+        write_u32_le(body, a)
+        if arity > 1:
+            write_u32_le(body, b)
+        if arity > 2:
+            write_u32_le(body, c)
+        if op.flags & ops.ROUNDS:
+            code.exact.append(node.id)
+        elif op.flags & ops.QUAD:
+            self.module.need(capabilities.DERIVATIVE_CONTROL)
+
+    def _end(self, block: Block) -> None:
+        code, successors = self.code, block.successors
+        condition = code.value(block.condition, BOOL) if len(successors) == 2 else 0
+        if block.merge is not None and block.continues_at is not None:
+            code.do(spirv.LOOP_MERGE, [block.merge.label, block.continues_at.label, _DONT_UNROLL])
+        elif block.merge is not None:
+            code.do(spirv.SELECTION_MERGE, [block.merge.label, 0])
+        if condition:
+            code.do(spirv.BRANCH_CONDITIONAL, [condition, successors[0].label, successors[1].label])
+        elif successors:
+            code.jump(successors[0].label)
+        else:
+            code.do(_UNREACHABLE if block.unreachable else _RETURN, [])

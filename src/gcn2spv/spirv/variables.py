@@ -1,0 +1,143 @@
+"""Reads and writes of inputs, outputs, uniform blocks and local variables."""
+
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.places import NO_BUILT_IN, Member, Port, Resource, Variable
+from gcn2spv.ir.types import BOOL, FLOAT, HALF, SCALAR, SINT, UINT, vector
+from gcn2spv.spirv import code as op
+from gcn2spv.spirv import module as spirv
+from gcn2spv.spirv.buffers import declare_binding, resource_of
+from gcn2spv.spirv.code import Code, emits
+
+
+def port_variable(code: Code, port: Port) -> int:
+    if port.variable == 0:
+        module = code.module
+        type_id = module.array(module.type(port.type), port.length) if port.length else module.type(port.type)
+        port.variable = module.variable(spirv.OUTPUT if port.output else spirv.INPUT, type_id, port.name)
+        if port.built_in == NO_BUILT_IN:
+            module.decorate(port.variable, spirv.LOCATION, port.location)
+        else:
+            module.decorate(port.variable, spirv.BUILT_IN, port.built_in)
+        for decoration in port.decorations:
+            module.decorate(port.variable, decoration[0], decoration[1] if len(decoration) > 1 else -1)
+        for capability in port.capabilities:
+            module.need(capability)
+    return port.variable
+
+
+def _port_of(node: Node) -> Port:
+    assert isinstance(node.place, Port)
+    return node.place
+
+
+@emits(ops.INPUT, ops.GROUP_INPUT)
+def _input(code: Code, node: Node) -> int:
+    port = _port_of(node)
+    pointer = port_variable(code, port)
+    if node.a is not NONE:
+        pointer = code.chain(spirv.OUTPUT if port.output else spirv.INPUT, port.type, [pointer, code.uint(node.a)])
+    value = code.op1(op.LOAD, port.type, pointer)
+    return value if node.type == port.type else code.op1(op.BITCAST, node.type, value)
+
+
+@emits(ops.OUTPUT)
+def _output(code: Code, node: Node) -> int:
+    port = _port_of(node)
+    path = [port_variable(code, port)] if node.a is NONE else [port_variable(code, port), code.uint(node.a)]
+    element = port.type & SCALAR
+    if node.imm:  # only these components
+        for position, arg in enumerate(node.args):
+            if node.imm >> position & 1:
+                pointer = code.chain(spirv.OUTPUT, element, [*path, code.module.uint(position)])
+                code.do(op.STORE, [pointer, _converted(code, [arg], element)])
+    else:
+        pointer = path[0] if len(path) == 1 else code.chain(spirv.OUTPUT, port.type, path)
+        code.do(op.STORE, [pointer, _converted(code, node.args, element)])
+    return 0
+
+
+def _converted(code: Code, components: list[Node], element: int) -> int:
+    value = gather(code, components, UINT if element == SINT else FLOAT if element == HALF else element)
+    if element == SINT or element == HALF:
+        return code.op1(op.BITCAST if element == SINT else 115, vector(element, len(components)), value)
+    return value
+
+
+def gather(code: Code, components: list[Node], element: int) -> int:
+    """A scalar or a vector of these components."""
+    if len(components) == 1:
+        return code.value(components[0], element)
+    return code.op(op.CONSTRUCT, vector(element, len(components)), [code.value(each, element) for each in components])
+
+
+@emits(ops.EXTRACT)
+def _extract(code: Code, node: Node) -> int:
+    return code.op2(op.EXTRACT, node.type, node.a.id, node.imm)
+
+
+@emits(ops.UNIFORM)
+def _uniform(code: Code, node: Node) -> int:
+    resource = resource_of(node)
+    member = resource.layout[node.imm]
+    if member.loaded_in != code.label:
+        storage = spirv.PUSH_CONSTANT if resource.binding is None else spirv.UNIFORM
+        if resource.variable == 0:
+            _declare_block(code, resource, storage)
+        kind = vector(member.element, member.count)
+        pointer = code.chain(storage, kind, [resource.variable, code.module.uint(member.index)])
+        member.loaded, member.loaded_in = code.op1(op.LOAD, kind, pointer), code.label
+    if member.count == 1:
+        return member.loaded
+    return code.op2(op.EXTRACT, member.element, member.loaded, node.imm - member.first)
+
+
+def _declare_block(code: Code, resource: Resource, storage: int) -> None:
+    module = code.module
+    by_index: dict[int, Member] = {member.index: member for member in resource.layout.values()}
+    members = [by_index[index] for index in range(len(by_index))]
+    block = module.new_type(30, [module.type(vector(member.element, member.count)) for member in members])
+    module.decorate(block, spirv.BLOCK)
+    start = code.plan.push_constant_offset if resource.binding is None else 0
+    for member in members:
+        module.decorate_member(block, member.index, spirv.OFFSET, start + 4 * member.first)
+        module.name_member(block, member.index, member.name)
+    if resource.binding is None:
+        resource.variable = module.variable(storage, block, resource.name)
+    else:
+        resource.variable = declare_binding(code, resource, storage, block)
+
+
+def _local_pointer(code: Code, node: Node) -> int:
+    variable, module = node.place, code.module
+    assert isinstance(variable, Variable)
+    if variable.variable == 0:
+        element = module.type(variable.type)
+        variable.variable = code.local(module.array(element, variable.length) if variable.length else element)
+    if variable.length == 0:
+        return variable.variable
+    return code.chain(spirv.FUNCTION, variable.type, [variable.variable, code.uint(node.a)])
+
+
+@emits(ops.GET)
+def _get(code: Code, node: Node) -> int:
+    return code.op1(op.LOAD, node.type, _local_pointer(code, node))
+
+
+@emits(ops.SET)
+def _set(code: Code, node: Node) -> int:
+    code.do(op.STORE, [_local_pointer(code, node), code.value(node.b, node.type)])
+    return 0
+
+
+@emits(ops.KILL_UNLESS)
+def _kill(code: Code, node: Node) -> int:
+    """Nothing follows it, so ending the invocation spoils no derivative."""
+    kill, keep = code.module.new_id(), code.module.new_id()
+    condition = code.value(node.a, BOOL)
+    code.do(op.SELECTION_MERGE, [keep, 0])
+    code.do(op.BRANCH_CONDITIONAL, [condition, kill, keep] if node.imm else [condition, keep, kill])
+    code.begin(kill)
+    code.do(252, [])
+    code.begin(keep)
+    return 0
