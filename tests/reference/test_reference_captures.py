@@ -8,13 +8,16 @@ from support import ROOT
 
 FOLDER = ROOT / "tests/captures"
 CAPTURES = sorted([*FOLDER.glob("kernels/*.json"), *FOLDER.glob("hazards/*.json")])
+LONGEST = "k0054"  # takes as long as all the others together
 
 
 def test_the_captures_are_there():
     assert len(CAPTURES) >= 104
 
 
-@pytest.mark.parametrize("path", CAPTURES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * (path.stem == LONGEST)) for path in CAPTURES]
+)
 def test_capture(path):
     report = reference.Report()
     capture = reference.run(parse(path.read_bytes(), path.name), report=report)

@@ -131,7 +131,8 @@ class Wave:
         return int({VCCZ: self.vcc == 0, EXECZ: self.exec == 0, SCC: self.scc}[code])
 
     def set_scalar(self, code: int, count: int, value: int) -> None:
-        for position in range(count):
+        self.s[code] = value & ONES32
+        for position in range(1, count):
             self.s[code + position] = value >> 32 * position & ONES32
 
     def vector(self, inst: Instruction, code: int, count: int = 1, double: bool = False) -> Array:
@@ -150,7 +151,11 @@ class Wave:
         """Writes one row of 32-bit values, or several, in the lanes that are on."""
         first = code - VGPR
         target = self.v[first] if rows.ndim == 1 else self.v[first : first + len(rows)]
-        np.copyto(target, rows, casting="unsafe", where=self.active)
+        mask = self.exec
+        if mask == ONES64:
+            target[:] = rows
+        elif mask:
+            np.copyto(target, rows, casting="unsafe", where=lanes_of(mask))
 
     def set_result(self, inst: Instruction, rows: Array) -> None:
         """Writes what a memory instruction returns. The status register of `tfe` gets 0."""
