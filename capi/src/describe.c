@@ -37,7 +37,7 @@ static void describe_buffer(const binding_recipe *recipe, gcn2spv_descriptor *ou
     uint64_t size = records ? records * larger(buffer_stride(words), 1) + (base - address) : 0;
     uint32_t format = 0;
     if (out->binding->descriptor_type >= TYPE_UNIFORM_BUFFER) {
-        size = (size + 3) & -UINT64_C(4);
+        size = size ? (size + recipe->overhang + 3) & -UINT64_C(4) : 0;
     } else {
         const format_entry *texel = buffer_format(recipe->format, words);
         size = texel->size ? size - size % texel->size : 0;

@@ -30,7 +30,7 @@ typedef struct {
 } format_choice;
 
 typedef struct {
-    uint32_t words[8], word_count, condition, alignment;
+    uint32_t words[8], word_count, condition, alignment, overhang;
     format_choice format;
     bool per_level, swizzled, degamma;
 } binding_recipe;

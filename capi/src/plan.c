@@ -128,6 +128,7 @@ static void take_binding(cursor *in, gcn2spv_binding *binding, binding_recipe *r
     recipe->alignment = take(in);
     require(in, recipe->alignment && !(recipe->alignment & (recipe->alignment - 1)), "has an uneven alignment");
     recipe->format = take_format(in);
+    recipe->overhang = take(in);
     recipe->condition = take_row(in, true);
     recipe->word_count = word_counts[binding->source];
     for (uint32_t n = 0; n < recipe->word_count; n++) recipe->words[n] = take_row(in, false);

@@ -87,6 +87,11 @@ def test_buffer_range(words, alignment, address, size):
     assert (result.null, result.address, result.size, list(result.words)) == (size == 0, address, size, words)
 
 
+def test_overhang_lengthens_only_a_buffer_that_is_there():
+    sizes = [bound("buffer", "storage_buffer", buffer_words(0x1000, records), overhang=12).size for records in (0, 5)]
+    assert sizes == [0, 20]
+
+
 def test_texel_buffer_and_pointer():
     texels = bound("buffer", "uniform_texel_buffer", buffer_words(0x1000, 30, data_format=12, number_format=7))
     assert (texels.size, texels.format) == (24, vk.VK_FORMAT_R16G16B16A16_SFLOAT)

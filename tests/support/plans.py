@@ -70,6 +70,7 @@ def random_plan(seed):
         if rng.random() < 0.6:
             binding.data_format, binding.number_format = rng.choice([-1, 2, 4, 10, 17, 20, 35]), rng.choice([0, 4, 7])
         binding.view_type = rng.choice(list(VIEW_TYPES)) if source == "image" else ""
+        binding.overhang = rng.choice([0, 0, 7, 12])
         binding.element_type = rng.choice(["float", "uint", "sint"])
         for flag in ("reads", "writes", "multisampled", "per_level", "swizzled", "degamma", "compare"):
             setattr(binding, flag, rng.random() < 0.5)

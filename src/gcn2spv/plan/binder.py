@@ -97,7 +97,7 @@ def _buffer(head: tuple[Binding, int, int], words: tuple[int, ...]) -> Descripto
     address = buffer.address & -binding.alignment
     size += buffer.address - address
     if not binding.descriptor_type.endswith("texel_buffer"):
-        return Descriptor(*head, False, words, address, size + 3 & -4)  # a module reads whole words
+        return Descriptor(*head, False, words, address, size + binding.overhang + 3 & -4)  # a module reads whole words
     texel = _format(binding, buffer)
     if texel is None or size < texel.size:
         return Descriptor(*head, null=True, words=words)

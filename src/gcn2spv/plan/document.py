@@ -61,6 +61,7 @@ class Binding(_Object):
     writes: bool
     assumed: list[Word]
     size: Word
+    overhang: Word
     alignment: Annotated[int, Meta(ge=1, le=4096, description="a power of two")]
     data_format: DataFormat
     number_format: NumberFormat

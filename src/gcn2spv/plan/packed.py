@@ -83,5 +83,5 @@ def _put_binding(out: BytesWriter, binding: Binding) -> None:
     put_all(out, [binding.set, binding.binding, binding.count, DESCRIPTOR_TYPES[binding.descriptor_type]])
     put_all(out, [SOURCES.index(binding.source), flags, binding.size, VIEW_TYPES.get(binding.view_type, 0)])
     put_all(out, [_ELEMENT_TYPES[binding.element_type], binding.alignment, binding.data_format, binding.number_format])
-    put(out, binding.condition)
+    put_all(out, [binding.overhang, binding.condition])
     put_all(out, binding.words)
