@@ -4,6 +4,7 @@ from gcn2spv.capture.draw import Blend, Depth, Draw, Exports, Indices, Target, V
 from gcn2spv.capture.file import dumps, load_shader, parse
 from gcn2spv.capture.memory import Memory
 from gcn2spv.capture.model import Capture, Program
+from gcn2spv.capture.recording import record
 
 __all__ = [
     "Blend",
@@ -19,4 +20,5 @@ __all__ = [
     "dumps",
     "load_shader",
     "parse",
+    "record",
 ]

@@ -47,7 +47,7 @@ def _failures(after: Capture) -> Iterator[str]:
 
 
 def _wrong_bytes(space: str, address: int, wanted: bytes, found: bytes) -> Iterator[str]:
-    for index in np.flatnonzero(_words(wanted) != _words(found)).tolist():
+    for index in np.flatnonzero(words_of(wanted) != words_of(found)).tolist():
         expected, actual = (_word(data[4 * index : 4 * index + 4]) for data in (wanted, found))
         yield f"{space}{address + 4 * index:#x}: expected {expected}, found {actual}"
 
@@ -75,7 +75,7 @@ def _differences(first: Capture, second: Capture, tolerance: float | None) -> It
         if one == other:
             continue
         skew = address % 4
-        left, right = _words(bytes(skew) + one), _words(bytes(skew) + other)
+        left, right = words_of(bytes(skew) + one), words_of(bytes(skew) + other)
         different = left != right if tolerance is None else ~words_match(left, right, tolerance)
         for target in surfaces.values() if draw and not space else ():
             assert draw is not None
@@ -122,7 +122,7 @@ def _within(a: NDArray[Any], b: NDArray[Any], distance: float | NDArray[Any]) ->
     return within
 
 
-def _words(data: bytes | bytearray) -> NDArray[np.uint32]:
+def words_of(data: bytes | bytearray) -> NDArray[np.uint32]:
     return np.frombuffer(bytes(data) + bytes(-len(data) % 4), np.uint32)
 
 

@@ -6,6 +6,19 @@ from typing import NamedTuple
 
 from gcn2spv.errors import MalformedError
 
+Extent = tuple[int, int]  # address and size
+
+
+def merged(extents: Iterable[Extent]) -> list[Extent]:
+    """Whole dwords, in order, without overlaps."""
+    spans: list[list[int]] = []
+    for start, end in sorted((address & -4, address + size + 3 & -4) for address, size in extents if size):
+        if spans and start <= spans[-1][1]:
+            spans[-1][1] = max(spans[-1][1], end)
+        else:
+            spans.append([start, end])
+    return [(start, end - start) for start, end in spans]
+
 
 class Region(NamedTuple):
     """A stretch of mapped memory with unmapped memory on both sides. `data` may be changed in place."""

@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import Final
 
 from gcn2spv.capture import Capture
+from gcn2spv.capture.memory import merged
 from gcn2spv.capture.model import GDS_BYTES
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.gcn.descriptors import BufferDescriptor
@@ -121,7 +122,7 @@ class Binder:
             unit, alignment = ELEMENT_BYTES[texel_format], self.info.limits["minTexelBufferOffsetAlignment"]
         size = self._mapped_size(address, claimed)
         if size == 0:
-            return self.heap.add(unit)._replace(format=texel_format)
+            return self.heap.add(16 + -16 % unit)._replace(format=texel_format)
         window = Window(address, size + -size % unit, binding.writes, alignment)
         self._windows.append(window)
         position = len(elements)
@@ -141,17 +142,16 @@ class Binder:
 
     def _address_map(self) -> Span:
         """A count, then the guest address, the size and the device address of each range."""
-        regions = self.capture.memory.regions
+        ranges = merged((address, len(data)) for address, data in self.capture.memory.regions)
         # Windows that start on a multiple of 16 keep the alignment of every guest address.
-        windows = [Window(region.address & -16, region.end - (region.address & -16), True, 16) for region in regions]
+        windows = [Window(address & -16, size + address % 16, True, 16) for address, size in ranges]
         self._windows += windows
-        span = self.heap.add(struct.pack("<6I", len(regions), 0, 0, 0, 0, 0) + bytes(24 * len(regions)))
+        span = self.heap.add(struct.pack("<6I", len(ranges), 0, 0, 0, 0, 0) + bytes(24 * len(ranges)))
 
         def fill() -> None:
-            for number, (region, window) in enumerate(zip(regions, windows, strict=True), start=1):
+            for number, ((address, size), window) in enumerate(zip(ranges, windows, strict=True), start=1):
                 entry = span.offset + 24 * number
-                offset = window.offset + region.address - window.address
-                struct.pack_into("<3Q", self.heap.data, entry, region.address, len(region.data), offset)
+                struct.pack_into("<3Q", self.heap.data, entry, address, size, window.offset + address % 16)
                 self.job.relocations.append(entry + 16)
 
         self._late.append(fill)

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+import textwrap
 import threading
 import weakref
 from collections.abc import Mapping
@@ -134,7 +135,7 @@ class _Server:
         except (vk.VkError, vk.VkException) as error:
             failure = f"{self.gpu.info.name} failed with {type(error).__name__}"
         if self.gpu.messages:
-            failure = f"Vulkan's validation layer says: {' '.join(self.gpu.messages[0].split())}"
+            failure = f"Vulkan's validation layer says: {textwrap.shorten(self.gpu.messages[0], 800)}"
         if failure:
             raise DeviceError(failure)
         return heap

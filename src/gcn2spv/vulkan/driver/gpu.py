@@ -63,6 +63,9 @@ _ALWAYS: Final = frozenset(
 )
 _SUBGROUP_OPERATIONS: Final = {"subgroupBallot": 0x08, "subgroupShuffle": 0x10, "subgroupQuad": 0x80}
 _OPEN_DEVICES: Final = 4
+# A layer older than VK_KHR_maintenance5 knows neither its structure nor that points may then lack a size.
+_MAINTENANCE5: Final = vk.VK_MAKE_VERSION(1, 3, 260)
+_MAINTENANCE5_SIGNS: Final = ("unknown VkStructureType (1000470000)", "PointSize")
 
 
 def constant(prefix: str, name: str, suffix: str = "") -> int:
@@ -92,6 +95,7 @@ class Gpu:
 
     def __init__(self, wanted: str | None, validate: bool) -> None:
         self.messages: list[str] = []
+        self._layers = list(vk.vkEnumerateInstanceLayerProperties()) if validate else []
         self._instance = self._create_instance(validate)
         self.physical = self._choose(wanted)
         offered = {item.extensionName for item in vk.vkEnumerateDeviceExtensionProperties(self.physical, None)}
@@ -128,8 +132,13 @@ class Gpu:
         return instance
 
     def _note_message(self, _severity: int, _kind: int, data: Any, _user: Any) -> int:
-        self.messages.append(vk.ffi.string(data.pMessage).decode(errors="replace"))
+        message = vk.ffi.string(data.pMessage).decode(errors="replace")
+        if not (self._layer_is_old() and any(sign in message for sign in _MAINTENANCE5_SIGNS)):
+            self.messages.append(message)
         return 0
+
+    def _layer_is_old(self) -> bool:
+        return any(layer.layerName == _LAYER and layer.specVersion < _MAINTENANCE5 for layer in self._layers)
 
     def _choose(self, wanted: str | None) -> Any:
         devices = list(vk.vkEnumeratePhysicalDevices(self._instance))
