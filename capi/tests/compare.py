@@ -103,7 +103,8 @@ def check_corpus(program):
 
 
 def check_threads(program):
-    print(run_on(program, [case for case in stored_cases() if "vsharp" in case.name], "soak", 1000))
+    cases = [case for case in stored_cases() if "vsharp" in case.name]
+    print(run_on(program, cases, "soak", 10_000 if gcn2spv.COMPILED else 1000))
 
 
 def check_example(program):

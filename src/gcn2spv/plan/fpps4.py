@@ -6,6 +6,8 @@ are. It evaluates nothing else, so a plan that needs more is refused.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import Final, NoReturn
 
 from gcn2spv.errors import UnsupportedError
@@ -126,13 +128,15 @@ class _Layout:
 
     def remainder(self, binding: Binding) -> int:
         """How far before its base a buffer binds. The host translates again when that changes."""
-        mask = binding.alignment - 1
-        if mask < 4 or not binding.words:
+        if not binding.words:
             return 0
-        for word in self.plan.key_words:
-            if word.row == binding.words[0] and word.mask & mask >= mask & ~3:
-                return word.value & mask
-        self.refuse("leaves the remainder of its alignment to the parameter block")
+        mask, base = binding.alignment - 1, self.constant(binding.words[0])
+        if base is not None:
+            return base & mask
+        keyed = [word for word in self.plan.key_words if word.row == binding.words[0]]
+        if mask & ~3 & ~reduce(or_, (word.mask for word in keyed), 0):
+            self.refuse("leaves the remainder of its alignment to the parameter block")
+        return reduce(or_, (word.value for word in keyed), 0) & mask
 
     def require_own_format(self, use: Binding | Attribute, own: BufferDescriptor | ImageDescriptor) -> None:
         if use.data_format not in (-1, own.data_format) or use.number_format not in (-1, own.number_format):

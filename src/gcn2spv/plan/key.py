@@ -1,9 +1,9 @@
 """The specialisation key: 64 bits that stand for everything that shaped a module. docs/plan.md defines it."""
 
+from _blake2 import blake2b  # hashlib would load OpenSSL into an emulator's process
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import lru_cache
-from hashlib import blake2b
 from typing import Final
 
 from gcn2spv import __version__
