@@ -5,8 +5,9 @@ from typing import Final
 from gcn2spv.ir import float_ops, ops
 from gcn2spv.ir.graph import Node
 from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT, vector
+from gcn2spv.spirv import capabilities
 from gcn2spv.spirv.code import CONSTRUCT, EXTRACT, LOAD, SELECT, Code, emits
-from gcn2spv.spirv.module import PRIVATE
+from gcn2spv.spirv.module import PRIVATE, Module
 
 _CONSTANT_COMPOSITE: Final = 44
 _STRUCT: Final = 30
@@ -16,6 +17,7 @@ _SMUL_EXTENDED: Final = 152
 _EQUAL: Final = 170
 _LESS_THAN: Final = 184
 _AND: Final = 199
+_SIGNED_ZERO_INF_NAN_PRESERVE: Final = 4461
 
 # GLSL.std.450
 _ABS: Final = 4
@@ -33,6 +35,18 @@ _TWO_OVER_PI: Final = (
     "ef2f118b5a0a6d1f6d367ecf27cb09b74f463f669e5fea2d7527bac7ebe5f17b3d0739f78a5292ea6bfb5fb11f8d5d08"
     "56033046fc7b000000000000"
 )  # the hardware's table ends after 1,201 bits
+
+
+def strict_float_modes(module: Module) -> list[list[int]]:
+    """Execution modes that stop a driver from taking `x * 0` for 0, as far as the host offers them."""
+    modes: list[list[int]] = []
+    for width in [32, 64] if capabilities.FLOAT64 in module.capabilities else [32]:
+        feature = f"shaderSignedZeroInfNanPreserveFloat{width}"
+        if feature in module.options.features:
+            module.need(capabilities.SIGNED_ZERO_INF_NAN_PRESERVE)
+            module.need_feature(feature)
+            modes.append([_SIGNED_ZERO_INF_NAN_PRESERVE, width])
+    return modes
 
 
 @emits(ops.UMUL_HIGH, ops.SMUL_HIGH)

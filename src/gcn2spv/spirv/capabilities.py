@@ -36,6 +36,7 @@ GROUP_NON_UNIFORM_SHUFFLE: Final = 65
 GROUP_NON_UNIFORM_QUAD: Final = 68
 DRAW_PARAMETERS: Final = 4427
 STORAGE_INPUT_OUTPUT_16: Final = 4436
+SIGNED_ZERO_INF_NAN_PRESERVE: Final = 4466  # whose feature depends on the width
 STENCIL_EXPORT: Final = 5013
 VIEWPORT_INDEX_LAYER: Final = 5254
 FRAGMENT_BARYCENTRIC: Final = 5284
@@ -83,6 +84,7 @@ EXTENSIONS: Final = {
     FRAGMENT_BARYCENTRIC: "SPV_KHR_fragment_shader_barycentric",
 }
 EXTENSIONS_BEFORE_1_5: Final = {
+    SIGNED_ZERO_INF_NAN_PRESERVE: "SPV_KHR_float_controls",
     NON_UNIFORM: "SPV_EXT_descriptor_indexing",
     PHYSICAL_ADDRESSES: "SPV_KHR_physical_storage_buffer",
 }

@@ -11,6 +11,7 @@ from gcn2spv.ir.types import BOOL, FLOAT, SAME, UINT, VOID
 from gcn2spv.plan.model import Plan
 from gcn2spv.spirv import capabilities, handlers  # noqa: F401
 from gcn2spv.spirv import code as spirv
+from gcn2spv.spirv.arithmetic import strict_float_modes
 from gcn2spv.spirv.code import HANDLERS, Code
 from gcn2spv.spirv.module import NO_CONTRACTION, Module, write, write_with_text
 
@@ -57,6 +58,8 @@ class _Emitter:
         code.do(56, [])
         if not module.options.allow_contraction:
             module.decorate_all(code.exact, NO_CONTRACTION)
+        if module.options.strict_floats:
+            function.execution_modes += strict_float_modes(module)
         code.plan.requirements.features = sorted(module.features)
         return module.finish(
             function.execution_model, main, function.execution_modes, [head, code.variables, code.body]

@@ -7,6 +7,7 @@ from gcn2spv.gcn.registers import program_register
 from gcn2spv.ir.graph import ALL_BITS, Node
 from gcn2spv.ir.ops import CONST
 from gcn2spv.lift.registry import lifts
+from gcn2spv.lift.scalar import wide
 from gcn2spv.lift.wave import Wave
 
 _SGPR_GRANULE: Final = 8
@@ -27,44 +28,40 @@ def _allocation(w: Wave, base: int) -> tuple[int, int]:
     return 0, min(granules * _SGPR_GRANULE, FLAT_SCRATCH)
 
 
-def read(w: Wave, base: int, index: Node) -> Node:
-    """Past the allocation, register 0."""
+def read(w: Wave, base: int, index: Node, count: int = 1) -> list[Node]:
+    """Unless all `count` registers are inside the allocation, register 0 and on."""
+    b = w.b
     first, end = _allocation(w, base)
-    reachable = _reachable(index, base, first, end)
-    always_inside = base + index.bits < end
-    value = w.word(reachable.pop(0) if always_inside else first)
+    reachable = _reachable(index, base, first, end - count + 1)
+    fallback = reachable.pop(0) if base + index.bits + count <= end else first
+    values = [w.word(fallback + at) for at in range(count)]
     for code in reachable:
-        value = w.b.select(w.b.eq(index, w.b.const(code - base)), w.word(code), value)
-    return value
+        values = wide.select(b, b.eq(index, b.const(code - base)), [w.word(code + at) for at in range(count)], values)
+    return values
 
 
-def write(w: Wave, base: int, index: Node, value: Node) -> None:
-    """Past the allocation, nothing."""
+def write(w: Wave, base: int, index: Node, values: list[Node]) -> None:
+    """Unless all the registers are inside the allocation, nothing."""
+    b = w.b
     first, end = _allocation(w, base)
-    for code in _reachable(index, base, first, end):
-        chosen = w.b.select(w.b.eq(index, w.b.const(code - base)), value, w.word(code))
-        if code >= VGPR:
-            w.set_vgpr(code, chosen)
-        else:
-            w.set_sgpr(code, chosen)
+    for code in _reachable(index, base, first, end - len(values) + 1):
+        chosen = b.eq(index, b.const(code - base))
+        for at in range(len(values)):
+            value = b.select(chosen, values[at], w.word(code + at))
+            if code >= VGPR:
+                w.set_vgpr(code + at, value)
+            else:
+                w.set_sgpr(code + at, value)
 
 
 @lifts("s_movrels_b32", "s_movrels_b64")
 def _move_from(w: Wave, inst: Instruction) -> None:
     if inst.src0 >= INLINE_ZERO:
         raise w.unsupported(f"{inst.op.name} indexes a source that is not a register")
-    values = [read(w, inst.src0 + at, w.sgpr(M0)) for at in range(inst.dst_count)]
-    for at, value in enumerate(values):
+    for at, value in enumerate(read(w, inst.src0, w.sgpr(M0), inst.dst_count)):
         w.set_sgpr(inst.dst + at, value)
 
 
-@lifts("s_movreld_b32")
+@lifts("s_movreld_b32", "s_movreld_b64")
 def _move_to(w: Wave, inst: Instruction) -> None:
-    write(w, inst.dst, w.sgpr(M0), w.src0(inst))
-
-
-@lifts("s_movreld_b64")
-def _move_pair_to(w: Wave, inst: Instruction) -> None:
-    low, high = w.pair(inst.src0, inst.word1)
-    write(w, inst.dst, w.sgpr(M0), low)
-    write(w, inst.dst + 1, w.sgpr(M0), high)
+    write(w, inst.dst, w.sgpr(M0), [w.src0(inst)] if inst.dst_count == 1 else wide.operand(w, inst.src0, inst.word1))

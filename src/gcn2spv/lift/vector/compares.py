@@ -9,6 +9,7 @@ from gcn2spv.ir.graph import Node
 from gcn2spv.ir.ops import CONST, Op
 from gcn2spv.lift.registry import Handler, lifts, register
 from gcn2spv.lift.scalar import bits, wide
+from gcn2spv.lift.vector import soft_float
 from gcn2spv.lift.vector.integers import int0, int1, pair
 from gcn2spv.lift.vector.precision import Precision, precision_of
 from gcn2spv.lift.wave import Wave
@@ -49,11 +50,26 @@ def _ordered(w: Wave, inst: Instruction) -> None:
     _write(w, inst, w.b.negate(_is_unordered(w, inst)))
 
 
+def _compare_bits(b: Builder, p: Precision, x: Node, y: Node, outcomes: int) -> Node:
+    """The low bits of an opcode's number say which outcomes it accepts: less, equal, greater and unordered."""
+    less, greater = soft_float.less(b, p, x, y, False), soft_float.less(b, p, y, x, False)
+    unordered = b.either(b.pure(p.is_nan, x), b.pure(p.is_nan, y))
+    listed = ~outcomes if outcomes & 2 else outcomes  # equal is what remains
+    result = b.false
+    for bit, outcome in ((1, less), (4, greater), (8, unordered)):
+        if listed & bit:
+            result = b.either(result, outcome)
+    return b.negate(result) if outcomes & 2 else result
+
+
 def _floats(single: Op, double: Op, swapped: bool = False) -> Handler:
     def lift(w: Wave, inst: Instruction) -> None:
         p = precision_of(inst)
         op, x, y = p.pick(single, double), p.source(w, inst, 0), p.source(w, inst, 1)
-        _write(w, inst, w.b.pure(op, y, x) if swapped else w.b.pure(op, x, y))
+        if p.guards_denormals(w):
+            _write(w, inst, _compare_bits(w.b, p, x, y, inst.op.code))
+        else:
+            _write(w, inst, w.b.pure(op, y, x) if swapped else w.b.pure(op, x, y))
 
     return lift
 

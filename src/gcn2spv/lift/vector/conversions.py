@@ -8,6 +8,7 @@ from gcn2spv.ir.builder import ONE, SIGN, Builder
 from gcn2spv.ir.graph import ALL_BITS, Node
 from gcn2spv.lift.registry import lifts, register
 from gcn2spv.lift.scalar import bits
+from gcn2spv.lift.vector import soft_float
 from gcn2spv.lift.vector.integers import int0, int1, int2
 from gcn2spv.lift.vector.packed import pack_shorts
 from gcn2spv.lift.vector.precision import DOUBLE, SINGLE
@@ -70,7 +71,7 @@ def _to_signed(w: Wave, inst: Instruction) -> None:
 
 @lifts("v_cvt_flr_i32_f32", "v_cvt_rpi_i32_f32")
 def _floor_to_signed(w: Wave, inst: Instruction) -> None:
-    b, x = w.b, w.float0(inst)
+    b, x = w.b, SINGLE.enlarged(w, w.float0(inst))
     floor = b.pure(ops.FLOOR, x if inst.op.name == "v_cvt_flr_i32_f32" else b.pure(ops.FADD, x, b.const(_HALF)))
     fits = b.pure(ops.FLT, b.fabs(x), b.const(_TWO_TO_31))
     limit = b.xor(bits.sign_word(b, x), b.const(SIGN - 1))
@@ -99,12 +100,20 @@ def _double_to_signed(w: Wave, inst: Instruction) -> None:
 
 @lifts("v_cvt_f64_f32")
 def _widen(w: Wave, inst: Instruction) -> None:
-    DOUBLE.write_unflushed(w, inst, w.b.pure(float_ops.FLOAT_TO_DOUBLE, w.float0(inst)))
+    b, x = w.b, w.float0(inst)
+    value = b.pure(float_ops.FLOAT_TO_DOUBLE, x)
+    if SINGLE.guards_denormals(w):
+        value = b.select(SINGLE.is_denormal(b, x), soft_float.converted(b, SINGLE, DOUBLE, x), value)
+    DOUBLE.write_unflushed(w, inst, value)
 
 
 @lifts("v_cvt_f32_f64")
 def _narrow(w: Wave, inst: Instruction) -> None:
-    SINGLE.write(w, inst, w.b.pure(float_ops.DOUBLE_TO_FLOAT, DOUBLE.unflushed_source(w, inst, 0)))
+    b, x = w.b, DOUBLE.unflushed_source(w, inst, 0)
+    value = b.pure(float_ops.DOUBLE_TO_FLOAT, x)
+    if SINGLE.guards_denormals(w):
+        value = b.select(b.eq(SINGLE.exponent(b, value), b.zero), soft_float.converted(b, DOUBLE, SINGLE, x), value)
+    SINGLE.write(w, inst, value)
 
 
 def nearest_half(b: Builder, x: Node) -> Node:

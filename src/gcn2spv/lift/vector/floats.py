@@ -19,22 +19,42 @@ LOWEST_FLOAT: Final = 0xFF7FFFFF
 _INFINITY: Final = 0x7F800000
 
 
+def _soft_sum(b: Builder, p: Precision, x: Node, y: Node) -> Node:
+    return soft_float.fused(b, p, x, p.one(b), y, b.zero)
+
+
+def _soft_product(b: Builder, p: Precision, x: Node, y: Node) -> Node:
+    return soft_float.fused(b, p, x, y, p.from_high(b, b.const(SIGN)), b.zero)  # adding -0 changes nothing
+
+
+def _difference(w: Wave, x: Node, y: Node) -> Node:
+    b = w.b
+    total = difference(w, x, y)
+    if SINGLE.guards_denormals(w) and total.op is ops.FSUB:
+        return _soft_sum(b, SINGLE, x, b.xor(y, b.const(SIGN)))
+    return total
+
+
 @lifts("v_add_f32")
 def _add(w: Wave, inst: Instruction) -> None:
     x, y = w.float0(inst), w.float1(inst)
     if x.op is ops.FNEG:
         x, y = y, x
-    SINGLE.write(w, inst, difference(w, x, y.a) if y.op is ops.FNEG else w.b.pure(ops.FADD, x, y))
+    if y.op is ops.FNEG:
+        total = _difference(w, x, y.a)
+    else:
+        total = _soft_sum(w.b, SINGLE, x, y) if SINGLE.guards_denormals(w) else w.b.pure(ops.FADD, x, y)
+    SINGLE.write(w, inst, total)
 
 
 @lifts("v_sub_f32")
 def _sub(w: Wave, inst: Instruction) -> None:
-    SINGLE.write(w, inst, difference(w, w.float0(inst), w.float1(inst)))
+    SINGLE.write(w, inst, _difference(w, w.float0(inst), w.float1(inst)))
 
 
 @lifts("v_subrev_f32")
 def _sub_reversed(w: Wave, inst: Instruction) -> None:
-    SINGLE.write(w, inst, difference(w, w.float1(inst), w.float0(inst)))
+    SINGLE.write(w, inst, _difference(w, w.float1(inst), w.float0(inst)))
 
 
 def _product(b: Builder, x: Node, y: Node) -> Node:
@@ -48,9 +68,12 @@ def _is_ordinary(x: Node) -> bool:
     return x.op is CONST and 0 < x.imm & ~SIGN < _INFINITY
 
 
-def _legacy_product(w: Wave, x: Node, y: Node) -> Node:
+def _legacy_product(w: Wave, x: Node, y: Node, soft: bool) -> Node:
     """0 times anything is +0."""
     b = w.b
+    if soft:
+        is_zero = b.eq(b.umin(SINGLE.magnitude(b, x), SINGLE.magnitude(b, y)), b.zero)
+        return b.select(is_zero, b.zero, _soft_product(b, SINGLE, x, y))
     is_zero = b.false if _is_ordinary(x) else b.pure(ops.FEQ, x, b.zero)
     if not _is_ordinary(y):
         is_zero = b.either(is_zero, b.pure(ops.FEQ, y, b.zero))
@@ -59,18 +82,20 @@ def _legacy_product(w: Wave, x: Node, y: Node) -> Node:
 
 @lifts("v_mul_f32")
 def _multiply(w: Wave, inst: Instruction) -> None:
-    SINGLE.write(w, inst, _product(w.b, w.float0(inst), w.float1(inst)))
+    b, x, y = w.b, w.float0(inst), w.float1(inst)
+    SINGLE.write(w, inst, _soft_product(b, SINGLE, x, y) if SINGLE.guards_denormals(w) else _product(b, x, y))
 
 
 @lifts("v_mul_legacy_f32")
 def _multiply_legacy(w: Wave, inst: Instruction) -> None:
-    SINGLE.write(w, inst, _legacy_product(w, w.float0(inst), w.float1(inst)))
+    SINGLE.write(w, inst, _legacy_product(w, w.float0(inst), w.float1(inst), SINGLE.guards_denormals(w)))
 
 
 @lifts("v_mullit_f32")
 def _multiply_lit(w: Wave, inst: Instruction) -> None:
-    b, product = w.b, _legacy_product(w, w.float0(inst), w.float1(inst))
-    SINGLE.write(w, inst, b.select(b.pure(ops.FLT, b.zero, w.float2(inst)), product, b.const(LOWEST_FLOAT)))
+    b, product = w.b, _legacy_product(w, w.float0(inst), w.float1(inst), SINGLE.guards_denormals(w))
+    is_lit = b.pure(ops.FLT, b.zero, SINGLE.enlarged(w, w.float2(inst)))
+    SINGLE.write(w, inst, b.select(is_lit, product, b.const(LOWEST_FLOAT)))
 
 
 def _write_mad(w: Wave, inst: Instruction, total: Node) -> None:
@@ -95,19 +120,24 @@ def _multiply_add(w: Wave, inst: Instruction) -> None:
 
 @lifts("v_mad_legacy_f32", "v_mac_legacy_f32")
 def _multiply_add_legacy(w: Wave, inst: Instruction) -> None:
-    product = _legacy_product(w, always_flushed(w, w.float0(inst)), always_flushed(w, w.float1(inst)))
+    product = _legacy_product(w, always_flushed(w, w.float0(inst)), always_flushed(w, w.float1(inst)), False)
     _write_mad(w, inst, w.b.pure(ops.FADD, always_flushed(w, product), always_flushed(w, w.float2(inst))))
 
 
 @lifts("v_add_f64")
 def _add_doubles(w: Wave, inst: Instruction) -> None:
     b, x, y = w.b, DOUBLE.source(w, inst, 0), DOUBLE.source(w, inst, 1)
-    DOUBLE.write(w, inst, b.pure(float_ops.DSUB, x, y.a) if y.op is float_ops.DNEG else b.pure(DOUBLE.add, x, y))
+    if y.op is float_ops.DNEG:
+        total = b.pure(float_ops.DSUB, x, y.a)
+    else:
+        total = _soft_sum(b, DOUBLE, x, y) if DOUBLE.guards_denormals(w) else b.pure(DOUBLE.add, x, y)
+    DOUBLE.write(w, inst, total)
 
 
 @lifts("v_mul_f64")
 def _multiply_doubles(w: Wave, inst: Instruction) -> None:
-    DOUBLE.write(w, inst, w.b.pure(DOUBLE.mul, DOUBLE.source(w, inst, 0), DOUBLE.source(w, inst, 1)))
+    b, x, y = w.b, DOUBLE.source(w, inst, 0), DOUBLE.source(w, inst, 1)
+    DOUBLE.write(w, inst, _soft_product(b, DOUBLE, x, y) if DOUBLE.guards_denormals(w) else b.pure(DOUBLE.mul, x, y))
 
 
 def fused(w: Wave, p: Precision, x: Node, y: Node, z: Node, scale: Node) -> Node:
@@ -131,7 +161,7 @@ def _fused_multiply_add(w: Wave, inst: Instruction) -> None:
 def _rounding(stem: str, single: Op, double: Op) -> None:
     def lift(w: Wave, inst: Instruction) -> None:
         p = precision_of(inst)
-        p.write_unflushed(w, inst, w.b.pure(p.pick(single, double), p.source(w, inst, 0)))
+        p.write_unflushed(w, inst, w.b.pure(p.pick(single, double), p.enlarged(w, p.source(w, inst, 0))))
 
     register(f"{stem}_f32", lift)
     register(f"{stem}_f64", lift)
@@ -147,10 +177,12 @@ _rounding("v_rndne", ops.ROUND_EVEN, float_ops.DROUND_EVEN)
 def _fraction(w: Wave, inst: Instruction) -> None:
     b, p = w.b, precision_of(inst)
     x = p.source(w, inst, 0)
-    fraction = b.pure(p.pick(float_ops.FRACT, float_ops.DFRACT), x)
+    fraction = b.pure(p.pick(float_ops.FRACT, float_ops.DFRACT), p.enlarged(w, x))
     if x.op is not ops.FABS:  # only a negative number can round up to 1
         limit = p.last_before(b, p.bias << p.shift)
         fraction = b.select(b.pure(p.lt, limit, fraction), limit, fraction)
+    if p.guards_denormals(w):
+        fraction = b.select(b.ult(p.high(b, x), b.const(p.smallest_normal)), x, fraction)
     p.write(w, inst, fraction)
 
 

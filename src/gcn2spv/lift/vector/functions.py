@@ -2,14 +2,15 @@
 
 from typing import Final
 
-from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.gcn.instruction import NEG, Instruction
 from gcn2spv.ir import float_ops, ops
 from gcn2spv.ir.builder import SIGN, Builder
 from gcn2spv.ir.graph import Node
 from gcn2spv.ir.ops import Op
 from gcn2spv.lift.registry import lifts, register
+from gcn2spv.lift.vector import soft_float
 from gcn2spv.lift.vector.floats import LOWEST_FLOAT
-from gcn2spv.lift.vector.precision import DOUBLE, SINGLE, always_flushed, precision_of
+from gcn2spv.lift.vector.precision import DOUBLE, SINGLE, Precision, always_flushed, precision_of
 from gcn2spv.lift.wave import Wave
 
 _TWO: Final = 0x40000000
@@ -23,11 +24,24 @@ _ZEROED: Final = 2
 _CLAMPED_BELOW: Final = 3
 
 
+def _apply(b: Builder, p: Precision, op: Op, x: Node) -> Node:
+    return b.pure(op, p.one(b), x) if op.arity == 2 else b.pure(op, x)
+
+
+def _apply_to_digits(b: Builder, op: Op, x: Node) -> Node:
+    """A reciprocal or root of a double, with an even power of two kept out of the host's sight."""
+    exponent = b.and_(b.sub(soft_float.split(b, DOUBLE, x)[1], b.const(DOUBLE.bias)), b.const(~1))
+    value = _apply(b, DOUBLE, op, soft_float.scaled(b, DOUBLE, x, b.sub(b.zero, exponent)))
+    if op is not float_ops.DDIV:
+        exponent = b.ashr(exponent, b.const(1))
+    return soft_float.scaled(b, DOUBLE, value, exponent if op is float_ops.DSQRT else b.sub(b.zero, exponent))
+
+
 def _function(name: str, op: Op, infinity: int = _KEPT) -> None:
     def lift(w: Wave, inst: Instruction) -> None:
         b, p = w.b, precision_of(inst)
         x = DOUBLE.source(w, inst, 0) if p.double else always_flushed(w, w.float0(inst))
-        value = b.pure(op, p.one(b), x) if op.arity == 2 else b.pure(op, x)
+        value = _apply_to_digits(b, op, x) if p.double and p.guards_denormals(w) else _apply(b, p, op, x)
         if infinity == _CLAMPED:
             clamped = b.pure(p.clamp, value, p.last_before(b, SIGN | p.infinity), p.last_before(b, p.infinity))
             value = b.select(b.pure(p.is_infinite, value), clamped, value)
@@ -69,28 +83,40 @@ def _angle(w: Wave, inst: Instruction) -> None:
     SINGLE.write(w, inst, b.pure(op, b.pure(ops.FMUL, turns, b.const(_TWO_PI))))
 
 
-def _by_axis(b: Builder, direction: list[Node], for_x: Node, for_y: Node, for_z: Node) -> Node:
+def _is_no_longer(w: Wave, x: Node, y: Node) -> Node:
+    b = w.b
+    if not SINGLE.guards_denormals(w):
+        return b.pure(ops.FLE, b.fabs(x), b.fabs(y))
+    limit = SINGLE.magnitude(b, y)
+    return b.both(b.ule(SINGLE.magnitude(b, x), limit), b.ule(limit, b.const(SINGLE.infinity)))
+
+
+def _by_axis(w: Wave, direction: list[Node], for_x: Node, for_y: Node, for_z: Node) -> Node:
     """The value for the longest axis. Ties go to Z, then Y."""
-    x, y, z = b.fabs(direction[0]), b.fabs(direction[1]), b.fabs(direction[2])
-    z_leads = b.both(b.pure(ops.FLE, x, z), b.pure(ops.FLE, y, z))
-    return b.select(z_leads, for_z, b.select(b.pure(ops.FLE, x, y), for_y, for_x))
+    b, x, y, z = w.b, direction[0], direction[1], direction[2]
+    z_leads = b.both(_is_no_longer(w, x, z), _is_no_longer(w, y, z))
+    return b.select(z_leads, for_z, b.select(_is_no_longer(w, x, y), for_y, for_x))
 
 
-def _by_side(b: Builder, axis: Node, positive: Node, negative: Node) -> Node:
-    return b.select(b.pure(ops.FLT, axis, b.zero), negative, positive)
+def _by_side(w: Wave, axis: Node, positive: Node, negative: Node) -> Node:
+    return w.b.select(w.b.pure(ops.FLT, SINGLE.enlarged(w, axis), w.b.zero), negative, positive)
 
 
 @lifts("v_cubeid_f32", "v_cubesc_f32", "v_cubetc_f32", "v_cubema_f32")
 def _cube(w: Wave, inst: Instruction) -> None:
     b, name = w.b, inst.op.name
-    x, y, z = direction = [w.float0(inst), w.float1(inst), w.float2(inst)]
+    x, y, z = w.float0(inst), w.float1(inst), w.float2(inst)
+    direction = [x, y, z]
     if name == "v_cubeid_f32":
-        faces = [_by_side(b, direction[at], b.const(_FACES[2 * at]), b.const(_FACES[2 * at + 1])) for at in range(3)]
-        value = _by_axis(b, direction, faces[0], faces[1], faces[2])
+        faces = [_by_side(w, direction[at], b.const(_FACES[2 * at]), b.const(_FACES[2 * at + 1])) for at in range(3)]
+        value = _by_axis(w, direction, faces[0], faces[1], faces[2])
     elif name == "v_cubesc_f32":
-        value = _by_axis(b, direction, _by_side(b, x, b.fneg(z), z), x, _by_side(b, z, x, b.fneg(x)))
+        value = _by_axis(w, direction, _by_side(w, x, w.modified(z, NEG), z), x, _by_side(w, z, x, w.modified(x, NEG)))
     elif name == "v_cubetc_f32":
-        value = _by_axis(b, direction, b.fneg(y), _by_side(b, y, z, b.fneg(z)), b.fneg(y))
+        down = w.modified(y, NEG)
+        value = _by_axis(w, direction, down, _by_side(w, y, z, w.modified(z, NEG)), down)
+    elif SINGLE.guards_denormals(w):
+        value = soft_float.scaled(b, SINGLE, _by_axis(w, direction, x, y, z), b.const(1))
     else:
-        value = b.pure(ops.FMUL, _by_axis(b, direction, x, y, z), b.const(_TWO))
+        value = b.pure(ops.FMUL, _by_axis(w, direction, x, y, z), b.const(_TWO))
     SINGLE.write_unflushed(w, inst, value)

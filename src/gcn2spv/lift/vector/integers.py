@@ -98,18 +98,18 @@ def _select(w: Wave, inst: Instruction) -> None:
 
 @lifts("v_movreld_b32")
 def _move_to(w: Wave, inst: Instruction) -> None:
-    indexed.write(w, inst.dst, w.sgpr(M0), w.modified(w.src0(inst), inst.modifiers))
+    indexed.write(w, inst.dst, w.sgpr(M0), [w.modified(w.src0(inst), inst.modifiers)])
 
 
 @lifts("v_movrels_b32", "v_movrelsd_b32")
 def _move_from(w: Wave, inst: Instruction) -> None:
     if inst.src0 < VGPR:
         raise w.unsupported(f"{inst.op.name} indexes a source that is not a VGPR")
-    value = w.modified(indexed.read(w, inst.src0, w.sgpr(M0)), inst.modifiers)
+    value = w.modified(indexed.read(w, inst.src0, w.sgpr(M0))[0], inst.modifiers)
     if inst.op.name == "v_movrels_b32":
         w.set_vgpr(inst.dst, value)
     else:
-        indexed.write(w, inst.dst, w.sgpr(M0), value)
+        indexed.write(w, inst.dst, w.sgpr(M0), [value])
 
 
 @lifts("v_add_i32")

@@ -81,6 +81,9 @@ class Precision:
     def magnitude(self, b: Builder, x: Node) -> Node:
         return b.and_(self.summary(b, x), b.const(~SIGN))
 
+    def is_denormal(self, b: Builder, x: Node) -> Node:
+        return b.ult(b.sub(self.magnitude(b, x), b.const(1)), b.const(self.smallest_normal - 1))
+
     def flush(self, b: Builder, x: Node) -> Node:
         if not self.double:
             return b.flush(x)
@@ -93,8 +96,20 @@ class Precision:
     def flushes(self, w: Wave) -> bool:
         return w.flushes_doubles if self.double else w.flushes
 
+    def guards_denormals(self, w: Wave) -> bool:
+        """Whether denormals must be kept from the host's float operations, which may flush them."""
+        return w.strict and not self.flushes(w)
+
     def flushed(self, w: Wave, x: Node) -> Node:
         return self.flush(w.b, x) if w.strict and self.flushes(w) else x
+
+    def enlarged(self, w: Wave, x: Node) -> Node:
+        """`x`, for an operation that treats all tiny numbers of one sign alike, unless the host takes them for 0."""
+        if not self.guards_denormals(w):
+            return x
+        b = w.b
+        smallest = self.from_high(b, b.or_(self.sign(b, x), b.const(self.smallest_normal)))
+        return b.select(self.is_denormal(b, x), smallest, x)
 
     def unflushed_source(self, w: Wave, inst: Instruction, position: int) -> Node:
         b, code, modifiers = w.b, source_code(inst, position), inst.modifiers >> position

@@ -55,6 +55,13 @@ def scaled(b: Builder, p: Precision, x: Node, exponent: Node) -> Node:
     return b.select(b.ult(p.magnitude(b, x), b.const(p.infinity)), result, x)
 
 
+def converted(b: Builder, source: Precision, target: Precision, x: Node) -> Node:
+    """A finite float in the other width."""
+    digits, exponent = split(b, source, x)
+    exponent = b.add(exponent, b.const(64 - source.digits + target.bias - source.bias))
+    return rounded(b, target, source.sign(b, x), wide.extended(b, digits, 2), exponent)
+
+
 def fused(b: Builder, p: Precision, x: Node, y: Node, z: Node, scale: Node) -> Node:
     """`(x y + z)` times 2 to the `scale`, rounded once."""
     x_digits, x_exponent = split(b, p, x)

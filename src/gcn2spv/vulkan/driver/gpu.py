@@ -62,6 +62,7 @@ _ALWAYS: Final = frozenset(
     }
 )
 _SUBGROUP_OPERATIONS: Final = {"subgroupBallot": 0x08, "subgroupShuffle": 0x10, "subgroupQuad": 0x80}
+_FLOAT_CONTROLS: Final = ("shaderSignedZeroInfNanPreserveFloat32", "shaderSignedZeroInfNanPreserveFloat64")
 _OPEN_DEVICES: Final = 4
 # A layer older than VK_KHR_maintenance5 knows neither its structure nor that points may then lack a size.
 _MAINTENANCE5: Final = vk.VK_MAKE_VERSION(1, 3, 260)
@@ -172,6 +173,7 @@ class Gpu:
         vk.vkGetPhysicalDeviceFeatures2(self.physical, vk.ffi.addressof(_chain(structures)))
         features = {name for part in (structures[0].features, *structures) for name, on in _numbers(part).items() if on}
         features |= {name for name, bit in _SUBGROUP_OPERATIONS.items() if eleven.subgroupSupportedOperations & bit}
+        features |= {name for name in _FLOAT_CONTROLS if getattr(twelve, name)}
 
         sizes = [size for size in (4, 8, 16, 32, 64) if thirteen.minSubgroupSize <= size <= thirteen.maxSubgroupSize]
         if not thirteen.requiredSubgroupSizeStages & vk.VK_SHADER_STAGE_COMPUTE_BIT:
