@@ -15,7 +15,7 @@ from gcn2spv.gcn.registers import register_value
 from gcn2spv.vulkan import job as vk
 from gcn2spv.vulkan.worker import Worker
 from support import run_tool
-from support.lanes import CODE, DATA, OUTPUT, execute
+from support.lanes import CODE, DATA, OUTPUT, WRITES_COLOUR, execute
 
 LANES = 256
 FLOATS = {"data_format": 14, "number_format": formats.FLOAT}
@@ -292,7 +292,12 @@ def draw_both(device, glsl, topology, records, expression, text, inputs, samples
     capture = Capture(
         programs=[Program("ps", CODE)],
         memory=Memory([(CODE, code), (OUTPUT, bytes(size)), (DATA, picture.data if picture else b"")]),
-        registers={"SPI_PS_INPUT_ENA": enabled, "SPI_PS_INPUT_ADDR": enabled, "SPI_PS_INPUT_CNTL_1": 1 << 10},
+        registers={
+            **WRITES_COLOUR,
+            "SPI_PS_INPUT_ENA": enabled,
+            "SPI_PS_INPUT_ADDR": enabled,
+            "SPI_PS_INPUT_CNTL_1": 1 << 10,
+        },
         draw=Draw(**shape, vertices=vertices, targets=[Target(OUTPUT, "rgba32_float")]),
     )
     actual = np.frombuffer(reference.run(capture).memory.read(OUTPUT, size), np.float32).reshape(-1, 4)

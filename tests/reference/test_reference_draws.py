@@ -8,7 +8,7 @@ from gcn2spv.capture import Blend, Capture, Depth, Draw, Exports, Indices, Memor
 from gcn2spv.gcn.assembler import assemble
 from gcn2spv.gcn.descriptors import buffer_words
 from gcn2spv.gcn.registers import register_value
-from support.lanes import CODE, DATA, INPUT, OUTPUT
+from support.lanes import CODE, DATA, INPUT, OUTPUT, WRITES_COLOUR
 
 DEPTH, STENCIL = OUTPUT + 0x1000, OUTPUT + 0x2000
 RED = "v_mov_b32 v10, 1.0\nexp mrt0 v10, v11, v11, v10 done\n"
@@ -38,7 +38,7 @@ def draw(
     capture = Capture(
         programs=[Program(stage, CODE, buffer_words(DATA, 8, stride=4))],
         memory=Memory([*ranges, (INPUT, bytes([2, 0, 0, 0]))]),
-        registers={name: register_value(name, **fields) for name, fields in dict(registers).items()},
+        registers=WRITES_COLOUR | {name: register_value(name, **fields) for name, fields in dict(registers).items()},
         draw=Draw(**(defaults | call), targets=[Target(OUTPUT, target, blend=blend)], depth=depth),
     )
     return reference.run(capture).memory
@@ -123,6 +123,14 @@ def test_killed_pixels_leave_colour_depth_and_stencil_alone():
     )
     assert read(memory, "u1", 4) == read(memory, "u1", 4, address=STENCIL) == [0, 0, 9, 0]
     assert read(memory, "f4", 4, address=DEPTH) == [0.75, 0.75, 0.625, 0.75]
+
+
+@pytest.mark.parametrize(
+    ("registers", "expected"),
+    [({"CB_SHADER_MASK": {"OUTPUT0_ENABLE": 3}}, [255, 0, 7, 7]), ({"SPI_SHADER_COL_FORMAT": {}}, [7] * 4)],
+)
+def test_state_decides_which_channels_are_written(registers, expected):
+    assert read(draw(RED, target="rgba8_unorm", before=bytes([7] * 4), registers=registers), "u1", 4) == expected
 
 
 def test_dual_source_blending():

@@ -85,6 +85,8 @@ class Merger:
 
     def _write(self, target: Target, fragments: Fragments, covered: Array, wave: Wave) -> None:
         export_format = self._machine.field("SPI_SHADER_COL_FORMAT", f"COL{target.slot}_EXPORT_FORMAT")
+        if not export_format:
+            return
         samples, lanes = np.nonzero(covered)
         surface = self._surfaces[f"mrt{target.slot}"][fragments.layer]
         where = fragments.y[lanes], fragments.x[lanes], samples
@@ -94,7 +96,9 @@ class Merger:
             old[:, : target.channels] = decode(surface[where], target)
             second = _colour(wave.exports.get(1, Export()), export_format, target)[lanes]
             colour = _blend(target.blend, _in_range(colour, target), _in_range(second, target), old)
-        surface[where] = encode(colour[:, : target.channels], target)
+        mask = self._machine.field("CB_SHADER_MASK", f"OUTPUT{target.slot}_ENABLE")
+        enabled = mask >> np.arange(target.channels) & 1
+        surface[where] = np.where(enabled, encode(colour[:, : target.channels], target), surface[where])
 
 
 def _colour(export: Export, export_format: int, target: Target) -> Array:
