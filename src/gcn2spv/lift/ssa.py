@@ -16,6 +16,7 @@ from gcn2spv.lift.wave import EXEC_MASK, FIRST_EXTRA, MASKS, MODE, SCC_SLOT, STA
 
 _NO_SLOTS: Final[list[Node]] = []
 _WIDER: Final = 1000  # among written slots: a VGPR may change in lanes that were off on entry
+_UNRELATED: Final = 1001  # likewise: the loop's masks do not relate as guessed
 
 
 @final
@@ -24,6 +25,8 @@ class _Header:
         self.slots = slots  # on entry to the loop's body
         self.phis = phis
         self.hoisted = hoisted
+        self.entering = -1  # EXEC on entry, as a function, if the loop's masks are guessed to stay within it
+        self.collector = 0  # the slot of the mask that holds the rest of those lanes
 
 
 @final
@@ -35,6 +38,7 @@ class Ssa:
         self._leaving = [_NO_SLOTS] * len(program.spans)
         self._readers = [0] * len(program.spans)  # successors that have yet to take a block's registers
         self._headers: dict[int, _Header] = {}
+        self._choosers: dict[int, list[int]] = {}
         self._written: dict[int, set[int]] = {}  # by a loop's first position
         for loop in reversed(program.function.loops):
             self._find_written(loop)
@@ -153,10 +157,23 @@ class Ssa:
             for other in block.phis:
                 if other.type == BOOL and other.args == values:
                     return other
-            return self.w.b.phi(block, BOOL, level, values)
+            phi = self.w.b.phi(block, BOOL, level, values)
+            phi.bits = self._as_function(block, values)
+            return phi
         phi = self.w.b.phi(block, WORD, level, values)
         phi.bits = bits
         return phi
+
+    def _as_function(self, block: Block, values: list[Node]) -> int:
+        """All phis of a join choose by the same unknowns, so what holds among masks on each path still holds."""
+        logic = self.w.b.logic
+        choosers = self._choosers.get(block.number)
+        if choosers is None:
+            choosers = self._choosers[block.number] = [logic.fresh() for _ in values[1:]]
+        function = values[0].bits
+        for at, chooser in enumerate(choosers):
+            function = logic.choose(chooser, values[at + 1].bits, function)
+        return function
 
     def _open_loop(self, block: Block, entry: Block) -> None:
         w, slots = self.w, self._take(entry)
@@ -174,8 +191,39 @@ class Ssa:
                 phi = slots[slot] = phis[slot] = w.b.phi(block, BOOL if value.type == BOOL else WORD, level, [initial])
                 if hoisted and slot >= VGPR:
                     slots[slot] = w.b.select(mask, phi, w.outside(mask, value))
-        self._headers[block.number] = _Header(slots.copy(), phis, hoisted)
+        header = self._headers[block.number] = _Header(slots.copy(), phis, hoisted)
         w.slots = slots
+        if EXEC_MASK in phis and _UNRELATED not in written:
+            self._relate_masks(block, header, mask)
+
+    def _relate_masks(self, block: Block, header: _Header, entering: Node) -> None:
+        """Guess that lanes only leave the loop, and which mask collects those that have left."""
+        logic, phis = self.w.b.logic, header.phis
+        header.entering = entering.bits
+        staying = phis[EXEC_MASK].bits
+        for inst in self._exit_test(block):
+            if inst.op.name == "s_andn2_b64" and inst.dst == EXEC and inst.src0 == EXEC and inst.src1 < MASKS:
+                collector = phis.get(MASKS + inst.src1 // 2)
+                if collector is not None and collector.args[0] is self.w.b.false:
+                    header.collector = MASKS + inst.src1 // 2
+        if header.collector:
+            phis[header.collector].bits = logic.both(entering.bits, staying ^ 1)
+        phis[EXEC_MASK].bits = logic.both(entering.bits, staying)
+
+    def _exit_test(self, header: Block) -> list[gcn.Instruction]:
+        loop = header.loop
+        assert loop is not None
+        for block in self.program.function.blocks[loop.first : loop.last + 1]:
+            if any(not loop.holds(successor) for successor in block.successors):
+                return self.program.spans[block.number].instructions[-12:]
+        return []
+
+    def _masks_relate(self, header: _Header) -> bool:
+        """Whether the guess of `_relate_masks` holds along the back edge that was just closed."""
+        logic, staying = self.w.b.logic, header.phis[EXEC_MASK].args[-1].bits
+        if header.collector and header.phis[header.collector].args[-1].bits != logic.both(header.entering, staying ^ 1):
+            return False
+        return logic.implies(staying, header.entering)
 
     def _close_loop(self, block: Block, source: Block) -> None:
         w, header, slots = self.w, self._headers[block.number], self.w.slots
@@ -190,6 +238,9 @@ class Ssa:
                 learned = w.context.loop_writes.setdefault(block.number, set())
                 _add_slot(learned, slot if slot < MASKS or slot >= SCC_SLOT else 2 * (slot - MASKS))
                 self.settled = False
+        if header.entering >= 0 and not self._masks_relate(header):
+            w.context.loop_writes.setdefault(block.number, set()).add(_UNRELATED)
+            self.settled = False
 
     def _find_written(self, loop: Loop) -> None:
         """Inner loops come first, and hand their sets outward."""

@@ -9,6 +9,7 @@ from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import ALL_BITS, NONE, Block, Function, Node, current, update_operands
 from gcn2spv.ir.places import Resource
 from gcn2spv.ir.types import FROM_OPERANDS, GROUP, LANE, WAVE
+from gcn2spv.passes.regions import Regions
 
 
 def find_uniform_values(function: Function, b: Builder) -> bool:
@@ -34,13 +35,14 @@ def _set_levels(function: Function) -> None:
             update_operands(node)
             node.level = GROUP
         block.condition = current(block.condition)
-    wave_branches = [0] * (len(blocks) + 1)  # before each position
+    regions = Regions(function) if function.stage == "cs" and len(function.every_phi) > 0 else None
+    parted = [False] * len(blocks)  # waves of one group may come here by different paths
     changed = True
     while changed:
         changed = False
         for block in blocks:
             for phi in block.phis:
-                level = WAVE if _waves_may_part(block, wave_branches) else GROUP
+                level = WAVE if parted[block.position] else GROUP
                 for arg in phi.args:
                     level = max(level, arg.level)
                 if level != phi.level:
@@ -49,14 +51,29 @@ def _set_levels(function: Function) -> None:
                 level = _level(node)
                 if level != node.level:
                     node.level, changed = level, True
-            wave_branches[block.position + 1] = wave_branches[block.position] + (block.condition.level != GROUP)
         changed = changed and len(function.loops) > 0
+        if regions is not None:
+            before, parted = parted, _parted_blocks(regions)
+            changed = changed or parted != before
 
 
-def _waves_may_part(join: Block, wave_branches: list[int]) -> bool:
-    if join.loop is not None and join.is_header():
-        return wave_branches[join.loop.last + 1] > wave_branches[join.position]
-    return join.dominator is not None and wave_branches[join.position] > wave_branches[join.dominator.position]
+def _parted_blocks(regions: Regions) -> list[bool]:
+    blocks = regions.function.blocks
+    opened = [0] * (len(blocks) + 1)
+    parted = [False] * len(blocks)
+    for block in blocks:
+        if block.condition.level != GROUP:
+            first, end = regions.span(block)
+            opened[first] += 1
+            opened[end] -= 1
+            join = regions.joins[block.position]
+            if join is not None:
+                parted[join.position] = True
+    depth = 0
+    for position in range(len(blocks)):
+        depth += opened[position]
+        parted[position] = parted[position] or depth > 0
+    return parted
 
 
 def _level(node: Node) -> int:
