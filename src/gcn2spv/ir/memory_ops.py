@@ -11,7 +11,7 @@ from gcn2spv.ir.types import LANE
 
 LOAD: Final = Op("load", "u:u-u", flags=READS, level=LANE)
 STORE: Final = Op("store", "-:uuu", flags=EFFECT | WRITES)
-STORE_BITS: Final = Op("store_bits", "-:uuu:u", flags=EFFECT | WRITES)  # the bits in args[0] stay as they are
+STORE_BITS: Final = Op("store_bits", "-:uuu:u", flags=EFFECT | READS | WRITES)  # the bits in args[0] stay as they are
 SPARE_STORE: Final = Op("spare_store", "-:uuu:u")  # dead, unless the lifter turns it into a store
 ATOMIC: Final = Op("atomic", "u:uuu:u", flags=EFFECT | READS | WRITES, level=LANE)  # imm is one of the kinds below
 WIDE_ATOMIC: Final = Op("wide_atomic", "u:uuu:u", flags=EFFECT | READS | WRITES, level=LANE)  # on pairs of words

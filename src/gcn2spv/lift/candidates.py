@@ -3,6 +3,7 @@
 from typing import Final, final
 
 from gcn2spv.ir import ops
+from gcn2spv.ir.builder import SIGN
 from gcn2spv.ir.graph import NONE, Node, current
 from gcn2spv.ir.types import LANE
 from gcn2spv.lift.tracing import Origin, Tracer, is_operation
@@ -13,6 +14,8 @@ _STEPS: Final = 20_000
 _DEPTH: Final = 60
 _UNDECIDED: Final = -2
 _UNCHANGED: Final = -3  # came round a loop as it went in
+
+Question = tuple[int, ...]  # a condition or a negated block, then the turns of loops that lie between it and the use
 
 
 @final
@@ -27,14 +30,17 @@ class Candidate:
 class Search:
     """Traces the words once for each way of deciding the phis and selects that they pass through."""
 
-    def __init__(self, tracer: Tracer, entry_bytes: int) -> None:
+    def __init__(self, tracer: Tracer, entry_bytes: int, step: int, walks: bool) -> None:
         self.tracer = tracer
         self.b = tracer.b
         self.provisional = False  # it met a loop whose back edges are not lifted yet
+        self.step = step  # by which a loop moves through a table, or 0; an earlier lift may have found it
+        self._walks = walks  # whether a pointer that a loop advances counts as a table
         self._entry_bytes = entry_bytes
         self._steps = _STEPS
-        self._decisions: dict[int, int] = {}  # by condition, or by negated block
-        self._question = 0
+        self._decisions: dict[Question, int] = {}
+        self._question: Question = ()
+        self._turns: list[int] = []  # the headers whose back edges the trace has gone round
         self._answers = 0
         self._element = NONE
         self._assumes_stride = False
@@ -43,7 +49,7 @@ class Search:
 
     def run(self, words: list[Node]) -> list[Candidate] | None:
         found: list[Candidate] = []
-        pending: list[dict[int, int]] = [{}]
+        pending: list[dict[Question, int]] = [{}]
         while pending:
             self._decisions = pending.pop()
             self._element = NONE
@@ -68,8 +74,8 @@ class Search:
         return found
 
     def _ask(self, question: int, answers: int) -> int:
-        self._question, self._answers = question, answers
-        return self._decisions.get(question, _UNDECIDED) if answers > 1 else 0
+        self._question, self._answers = (question, *self._turns), answers
+        return self._decisions.get(self._question, _UNDECIDED) if answers > 1 else 0
 
     def _row(self, node: Node, depth: int) -> int:
         node = current(node)
@@ -122,12 +128,47 @@ class Search:
         answer = self._ask(-phi.block, len(phi.args))
         if answer < 0:
             return answer
+        turns = self._turns
+        if answer and self._is_carried(phi):
+            self._turns = [*turns, phi.block]
         self._open_phis.append(phi)
         row = self._row(phi.args[answer], depth)
+        self._turns = turns
         self._open_phis.pop()
         return row
 
+    def _is_carried(self, node: Node) -> bool:
+        return node.op is ops.PHI and self.b.function.by_number[node.block].is_header()
+
+    def _initial(self, node: Node) -> int:
+        node = current(node)
+        return self.tracer.row(current(node.args[0]) if self._is_carried(node) else node)
+
+    def _walked(self, position: Node) -> int:
+        """The row of `index * step`, if each turn of a loop adds the same to a value that the host knows."""
+        b, position = self.b, current(position)
+        if not self._is_carried(position) or self._initial(position) < 0 or self._open_phis:
+            return NO_EXPRESSION
+        if len(position.args) < len(b.function.by_number[position.block].predecessors):
+            self.provisional = True
+        else:
+            steps = {_increment(current(arg), position) for arg in position.args[1:]}
+            self.step = steps.pop() if len(steps) == 1 else 0
+        if self.step == 0 or position.level == LANE:
+            return NO_EXPRESSION
+        element = b.udiv(b.sub(position, current(position.args[0])), b.const(self.step))
+        if self._element is not NONE and self._element is not element:
+            return NO_EXPRESSION
+        self._element = element
+        return self.tracer.rows.add("mul", self.tracer.rows.add("index"), self.tracer.number(self.step))
+
     def _loaded(self, origin: Origin, depth: int) -> int:
+        tracer = self.tracer
+        if self._walks and origin.size is NONE and min(tracer.row(origin.offset), self._initial(origin.high)) >= 0:
+            walked = self._walked(origin.low)
+            if walked >= 0:
+                offset = tracer.rows.add("add", tracer.row(origin.offset), walked)
+                return tracer.load_from(origin, self._initial(origin.low), self._initial(origin.high), offset, 0, False)
         few = _is_one_of_few(origin.offset) or self.tracer.row(origin.offset) != NO_EXPRESSION
         found = self._rows([origin.low, origin.high, origin.size, origin.offset if few else NONE], depth)
         if found[-1] < 0:
@@ -152,6 +193,9 @@ class Search:
                 fixed, offset = rows.add("add", fixed, tracer.row(offset.a)), offset.b
             else:
                 break
+        walked = self._walked(offset)
+        if walked >= 0:
+            return rows.add("add", rows.add("add", fixed, self._initial(offset)), walked)
         stride = offset.bits & -offset.bits
         if offset.op is ops.MUL and offset.b.op is ops.CONST:
             element, stride = offset.a, offset.b.imm
@@ -169,6 +213,11 @@ class Search:
             return NO_EXPRESSION
         self._element = element
         return rows.add("add", fixed, rows.add("mul", rows.add("index"), tracer.number(stride)))
+
+
+def _increment(value: Node, before: Node) -> int:
+    adds = value.op is ops.ADD and current(value.a) is before and value.b.op is ops.CONST
+    return value.b.imm if adds and value.b.imm < SIGN else 0
 
 
 def _is_one_of_few(offset: Node) -> bool:

@@ -23,6 +23,7 @@ class Context:
         self._noted: set[str] = set()
         # What earlier lifts found out about descriptors that pass through loops, by instruction
         self.loop_candidates: dict[int, list[list[int]] | None] = {}
+        self.loop_steps: dict[int, int] = {}  # by how much a loop moves through their table
         self.loop_writes: dict[int, set[int]] = {}  # and about registers that loops change, by header
 
     def restart(self) -> None:

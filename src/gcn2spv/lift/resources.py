@@ -12,7 +12,7 @@ from gcn2spv import limits
 from gcn2spv.errors import LimitError, MalformedError, UnsupportedError
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
-from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.graph import NONE, Block, Node
 from gcn2spv.ir.places import BUFFER, GLOBAL_SPACE, Resource
 from gcn2spv.lift.candidates import Candidate, Search
 from gcn2spv.lift.context import Context
@@ -64,8 +64,10 @@ class Choice:
 class Recheck:
     """A descriptor that passes through a loop, and the candidates that it was lifted with."""
 
-    def __init__(self, site: int, words: list[Node], used: list[list[int]]) -> None:
+    def __init__(self, site: int, block: Block, source: str, words: list[Node], used: list[list[int]]) -> None:
         self.site = site
+        self.block = block
+        self.source = source
         self.words = words
         self.used = used
 
@@ -104,17 +106,34 @@ class Resources:
             raise LimitError(f"a chain of more than {limits.POINTER_CHAIN} pointers", self.b.address)
         return self.b.pure(ops.HOST, imm=row)
 
-    def split_address(self, low: Node, high: Node) -> tuple[Node, Node, Node]:
-        """An address as a base and an unsigned offset, where it is the 64-bit sum of the two; else the offset is 0."""
-        if low.op is ops.ADD and high.op is ops.ADD and self.tracer.row(low) == NO_EXPRESSION:
-            for base_high, carry in ((high.a, high.b), (high.b, high.a)):
+    def split_address(self, low: Node, high: Node, loosely: bool = False) -> tuple[Node, Node, Node]:
+        """An address as a base and an unsigned offset, where it is the 64-bit sum of the two; else the offset is 0.
+
+        `loosely` also takes a sum in the low word alone, which is right unless it wraps.
+        """
+        tracer, base, base_high, offset = self.tracer, low, high, self.b.zero
+        while base.op is ops.ADD and tracer.row(base) == NO_EXPRESSION:
+            without_carry = self._without_carry(base, base_high)
+            if without_carry is NONE and not loosely:
+                break
+            base_high = base_high if without_carry is NONE else without_carry
+            first, second = base.a, base.b
+            if tracer.row(first) == NO_EXPRESSION and tracer.row(second) != NO_EXPRESSION:
+                if tracer.row(base_high) != NO_EXPRESSION and not (second.op is ops.CONST and first.op is ops.ADD):
+                    first, second = second, first
+            base, offset = first, self.b.add(offset, second)
+        if tracer.row(base) != NO_EXPRESSION or (loosely and base.op is ops.PHI):
+            return base, base_high, offset
+        return low, high, self.b.zero
+
+    def _without_carry(self, low: Node, high: Node) -> Node:
+        """`high` before the carry out of the sum `low` was added to it, or NONE if it was not."""
+        if high.op is ops.ADD:
+            for rest, carry in ((high.a, high.b), (high.b, high.a)):
                 if carry.op is ops.SELECT and carry.bits == 1 and carry.c is self.b.zero:
                     if carry.a.op is ops.ULT and carry.a.a is low and (carry.a.b is low.a or carry.a.b is low.b):
-                        if self.tracer.row(low.a) != NO_EXPRESSION:
-                            return low.a, base_high, low.b
-                        if self.tracer.row(low.b) != NO_EXPRESSION:
-                            return low.b, base_high, low.a
-        return low, high, self.b.zero
+                        return rest
+        return NONE
 
     def fixed_bits(self, word: Node, mask: int, guess: int, what: str) -> int:
         """Bits of one word that must be known now, such as the format of a V# whose base the GPU computes."""
@@ -190,23 +209,33 @@ class Resources:
         """Search again now that loops are whole. False if the shader has to be lifted again with what was found."""
         settled = True
         for recheck in self._rechecks:
-            found = Search(self.tracer, 4).run(recheck.words)
+            self.b.block = recheck.block
+            search = self._new_search(recheck.site, recheck.source, recheck.words)
+            step = search.step
+            found = search.run(recheck.words)
             rows = None if found is None else [each.rows for each in found]
-            if rows != recheck.used:
+            if search.step != step:
+                self.context.loop_steps[recheck.site] = search.step
+                settled = False
+            elif rows != recheck.used:
                 usable = found is not None and all(each.element is NONE for each in found)
                 self.context.loop_candidates[recheck.site] = rows if usable else None
                 settled = False
         return settled
+
+    def _new_search(self, site: int, source: str, words: list[Node]) -> Search:
+        walks = source == "image" or source == "sampler"  # memory goes by device address, which needs no bound
+        return Search(self.tracer, 4 * len(words), self.context.loop_steps.get(site, 0), walks)
 
     def _search(self, words: list[Node], source: str) -> list[Candidate] | None:
         site = (self.b.block.number << 24 | self.b.address & 0xFFFFFF) << 2 | len(words) // 4
         if site in self.context.loop_candidates:
             learned = self.context.loop_candidates[site]
             return None if learned is None else [Candidate(rows, NONE, False) for rows in learned]
-        search = Search(self.tracer, 4 * len(words))
+        search = self._new_search(site, source, words)
         found = search.run(words)
         if found is not None and search.provisional:
-            self._rechecks.append(Recheck(site, words, [each.rows for each in found]))
+            self._rechecks.append(Recheck(site, self.b.block, source, words, [each.rows for each in found]))
         return found
 
     def _single(self, source: str, rows: list[int], masks: list[int], guess: list[int]) -> Descriptor:

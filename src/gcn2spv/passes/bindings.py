@@ -6,7 +6,7 @@ from gcn2spv import limits
 from gcn2spv.errors import LimitError, UnsupportedError
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Function, Node
-from gcn2spv.ir.places import CONSTANTS, IMAGE, SAMPLER, TEXELS, Member, Resource
+from gcn2spv.ir.places import CONSTANTS, DEVICE, IMAGE, SAMPLER, TEXELS, Member, Resource
 from gcn2spv.ir.types import FLOAT, UINT
 from gcn2spv.lift.wave import Wave
 from gcn2spv.plan.model import Binding
@@ -105,6 +105,19 @@ def mark_aliases(function: Function, may_alias: bool) -> None:
         if place.used and isinstance(place, Resource) and place.binding is not None:
             if place.binding.words and place.binding.descriptor_type.startswith("storage"):
                 shared.append(place)
-    if may_alias and len(shared) > 1 and any(resource.writes for resource in shared):
-        for resource in shared:
+    by_address = any(isinstance(place, Resource) and place.kind == DEVICE and place.used for place in function.places)
+    if may_alias:
+        _alias(shared, by_address)
+        return
+    by_base: dict[int, list[Resource]] = {}
+    for resource in shared:
+        assert resource.binding is not None
+        by_base.setdefault(resource.binding.words[0], []).append(resource)
+    for views in by_base.values():
+        _alias(views, False)
+
+
+def _alias(resources: list[Resource], by_address: bool) -> None:
+    if by_address or (len(resources) > 1 and any(resource.writes for resource in resources)):
+        for resource in resources:
             resource.aliased = True

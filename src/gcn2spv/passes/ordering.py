@@ -11,9 +11,11 @@ from typing import Final
 
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
-from gcn2spv.ir.graph import Block, Node
+from gcn2spv.ir.graph import NONE, Block, Function, Node
+from gcn2spv.ir.memory_ops import LENGTH, STORE_BITS
 from gcn2spv.ir.ops import Op
-from gcn2spv.ir.places import GLOBAL_SPACE, OWN_SPACE, Place, Resource
+from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, OWN_SPACE, Place, Resource
+from gcn2spv.ir.types import LANE
 
 # Kinds of access; each kind of atomic has a bit above these
 _READ: Final = 1
@@ -28,6 +30,7 @@ def find_unordered(b: Builder, buffers_too: bool) -> list[Node]:
     leaving: list[Pending] = [{} for _ in function.blocks]
     needy: list[Node] = []
     stamp = function.new_stamp()
+    shared = _shared_buffers(function) if buffers_too else set()
     changed = True
     while changed:
         changed = False
@@ -37,7 +40,7 @@ def find_unordered(b: Builder, buffers_too: bool) -> list[Node]:
                 for key, kinds in leaving[source.position].items():
                     if key > 0 or source.position < block.position:
                         pending[key] = pending.get(key, 0) | kinds
-            _scan(block, pending, buffers_too, stamp, needy)
+            _scan(block, pending, buffers_too, shared, stamp, needy)
             for key, kinds in pending.items():
                 known = leaving[block.position].get(key, 0)
                 if kinds & ~known:
@@ -58,25 +61,21 @@ def insert_before(b: Builder, barrier: Op, accesses: list[Node]) -> None:
             block.nodes.append(node)
 
 
-def _scan(block: Block, pending: Pending, buffers_too: bool, stamp: int, needy: list[Node]) -> None:
+def _scan(block: Block, pending: Pending, buffers_too: bool, shared: set[int], stamp: int, needy: list[Node]) -> None:
     address = -1  # the parts of one instruction do not wait for each other
     for node in block.nodes:
         flags = node.op.flags
         if node.op is ops.BARRIER:
             pending.clear()
-        elif flags & (ops.READS | ops.WRITES):
+        elif flags & (ops.READS | ops.WRITES) or node.op is ops.SCALAR_LOAD:
             key = _key(node.place, buffers_too)
             if key == 0:
                 continue
-            kind = (
-                4 << node.imm % 48
-                if flags & ops.READS and flags & ops.WRITES
-                else _WRITE
-                if flags & ops.WRITES
-                else _READ
-            )
+            kind = _WRITE if flags & ops.WRITES else _READ
+            if flags & ops.READS and flags & ops.WRITES and node.op is not STORE_BITS:
+                kind = 4 << node.imm % 48
             earlier = pending.get(key, 0)
-            if key < 0:
+            if key < 0 and -key not in shared:
                 conflicts = kind != _WRITE and earlier & ~(kind | _READ) != 0
             else:
                 conflicts = earlier != 0 and (kind == _WRITE or earlier != kind)
@@ -87,6 +86,47 @@ def _scan(block: Block, pending: Pending, buffers_too: bool, stamp: int, needy: 
                 pending.clear()
             pending[key] = pending.get(key, 0) | kind
             address = node.address
+
+
+def _shared_buffers(function: Function) -> set[int]:
+    """Those where a store may meet another lane's earlier access: all but those with one record for each thread."""
+    records: dict[int, Node] = {}
+    shared: set[int] = set()
+    for block in function.blocks:
+        for node in block.nodes:
+            place = node.place
+            if isinstance(place, Resource) and place.writes and (place.kind == BUFFER or place.kind == DEVICE):
+                if node.op is LENGTH:
+                    continue
+                record = _record(node.a)
+                known = records.setdefault(place.number, record)
+                if record is NONE or known is not record or (place.reads and not _is_own(record)):
+                    shared.add(place.number)
+    return shared
+
+
+def _record(index: Node) -> Node:
+    """An index without its range check, and without the constants that pick a field of a record."""
+    field = 0
+    while True:
+        if index.op is ops.SELECT and index.c.op is ops.CONST:
+            index = index.b
+        elif index.op is ops.ADD and index.b.op is ops.CONST:
+            index, field = index.a, field + index.b.imm
+        else:
+            break
+    scaled = index.a if index.op is ops.ADD and index.b.level != LANE else index
+    size = scaled.b.imm if scaled.op is ops.MUL and scaled.b.op is ops.CONST else scaled.bits & -scaled.bits
+    return index if field < size else NONE
+
+
+def _is_own(index: Node) -> bool:
+    """Whether an index steps with the thread."""
+    while index.op is ops.ADD or index.op is ops.MUL or index.op is ops.SHL or index.op is ops.LSHR:
+        if index.op is ops.LSHR and (index.b.op is not ops.CONST or index.a.bits & (1 << index.b.imm) - 1):
+            return False
+        index = index.a if index.a.level == LANE else index.b
+    return index.op is ops.THREAD_ID or index.op is ops.LANE_ID
 
 
 def _key(place: Place, buffers_too: bool) -> int:

@@ -162,7 +162,7 @@ class Binder:
         """A packed copy of the elements, with zeros for those that the draw reads out of range."""
         attribute, draw = source.attribute, self.capture.draw
         assert draw is not None
-        element_format = STAND_IN_FORMATS[attribute.element_type] if source.null else source.format
+        element_format = source.format or (STAND_IN_FORMATS[attribute.element_type] if source.null else 0)
         if not element_format:
             raise UnsupportedError(f"Vulkan has no format for vertex input {attribute.location}: use buffer loads")
         size = ELEMENT_BYTES[element_format]

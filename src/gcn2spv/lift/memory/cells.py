@@ -94,8 +94,8 @@ def store(w: Wave, cell: Cell, value: Node, size: int = 4) -> None:
         _access(w, memory_ops.STORE, cell, mask, value)
         return
     kept = b.not_(b.shl(b.const((1 << 8 * size) - 1), cell.shift))
-    _access(w, memory_ops.STORE_BITS, cell, mask, b.shl(b.field(value, 0, 8 * size), cell.shift)).args = [kept]
-    cell.resource.reads = True
+    node = _access(w, memory_ops.STORE_BITS, cell, mask, b.shl(b.field(value, 0, 8 * size), cell.shift))
+    node.args = [kept]
 
 
 def atomic(w: Wave, cell: Cell, kind: int, operands: list[Node], size: int) -> list[Node]:

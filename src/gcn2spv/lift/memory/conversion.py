@@ -9,6 +9,7 @@ from gcn2spv.gcn.formats import Format
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import ONE, SIGN, Builder
 from gcn2spv.ir.graph import Node
+from gcn2spv.lift.vector.conversions import nearest_half
 
 _INFINITY: Final = 0x7F800000
 _LEAST_NORMAL_HALF: Final = 0x38800000  # as a float; 10- and 11-bit floats have a half's exponent
@@ -51,7 +52,7 @@ def selected(b: Builder, form: Format, components: list[Node], selectors: int, c
         if SELECT_X <= selector < SELECT_X + len(components):
             registers.append(components[selector - SELECT_X])
         elif selector == SELECT_ONE or selector == SELECT_X + 3:
-            registers.append(b.const(1 if is_integer(form) else ONE))
+            registers.append(b.const(ONE if form.element_type == "float" else 1))
         else:
             registers.append(b.zero)
     return registers
@@ -70,10 +71,6 @@ def unselected(b: Builder, form: Format, registers: list[Node], selectors: int) 
 def own_selectors(form: Format) -> int:
     """Each component in its place, and 0 for those that the format lacks."""
     return 0o7654 & (1 << 3 * len(form.bits)) - 1
-
-
-def is_integer(form: Format) -> bool:
-    return form.element_type != "float" or (form.number_format == formats.FLOAT and not _is_float_width(form.bits[-1]))
 
 
 def saturated(b: Builder, value: Node, width: int, signed: bool) -> Node:
@@ -122,7 +119,7 @@ def _encoded(b: Builder, value: Node, width: int, number: int) -> Node:
     if number in _UNBIASED:
         return b.xor(_encoded(b, value, width, _UNBIASED[number]), b.const(1 << width - 1))
     if number == formats.FLOAT and _is_float_width(width):
-        return value if width == 32 else _half(b, value) if width == 16 else _unsigned_float(b, value, width - 5)
+        return value if width == 32 else nearest_half(b, value) if width == 16 else _unsigned_float(b, value, width - 5)
     if number == formats.FLOAT or number == formats.UINT or number == formats.SINT:
         return saturated(b, value, width, number == formats.SINT)
     signed = number == formats.SNORM or number == formats.SNORM_OGL or number == formats.SSCALED
@@ -138,18 +135,9 @@ def _encoded(b: Builder, value: Node, width: int, number: int) -> Node:
             value = b.pure(ops.FSUB, value, _number(b, 0.5))
     integer = b.pure(ops.FLOAT_TO_SINT if signed else ops.FLOAT_TO_UINT, b.pure(ops.ROUND_EVEN, value))
     if width == 32:  # as a float, `top` is one too many
+        integer = b.pure(ops.SMAX, integer, b.const(-top)) if number == formats.SNORM else integer
         return b.select(b.pure(ops.FLT, value, _number(b, top)), integer, b.const(top))
     return integer if signed else b.bounded(integer, top)
-
-
-def _half(b: Builder, value: Node) -> Node:
-    """To nearest even, which Vulkan does not promise of its own conversions."""
-    size = b.field(value, 0, 31)
-    normal = b.lshr(b.add(b.add(size, b.field(size, 13, 1)), b.const(0xFFF - _HALF_BIAS)), b.const(13))
-    denormal = b.pure(ops.FLOAT_TO_UINT, b.pure(ops.ROUND_EVEN, b.pure(ops.FMUL, size, _number(b, 2.0**24))))
-    half = b.select(b.ult(size, b.const(_LEAST_NORMAL_HALF)), denormal, b.umin(normal, b.const(0x7C00)))
-    half = b.bounded(b.select(b.ule(size, b.const(_INFINITY)), half, b.const(0x7E00)), 0x7FFF)
-    return b.or_(half, b.lshr(b.and_(value, b.const(SIGN)), b.const(16)))
 
 
 def _unsigned_float(b: Builder, value: Node, mantissa: int) -> Node:
@@ -160,4 +148,4 @@ def _unsigned_float(b: Builder, value: Node, mantissa: int) -> Node:
     result = b.select(b.ult(value, b.const(_INFINITY)), result, b.const(infinity))
     result = b.select(b.ult(value, b.const(SIGN)), result, b.zero)
     is_number = b.ule(b.field(value, 0, 31), b.const(_INFINITY))
-    return b.select(is_number, result, b.const(infinity | 1 << mantissa - 1))
+    return b.select(is_number, result, b.const((32 << mantissa) - 1))

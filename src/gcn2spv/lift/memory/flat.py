@@ -18,7 +18,7 @@ def lift_flat(w: Wave, inst: Instruction) -> None:
     for window in _windows(w, shape, low, high):
         transfer(w, inst, shape, cells_at(w, window, b.zero, shape.size, b.true, shape.alignment), results)
     if shape.dwords and shape.loads:
-        low, high, skip = w.resources.split_address(low, high)
+        low, high, skip = w.resources.split_address(low, high, True)
         for dword, value in enumerate(results):
             w.resources.record_origin(value, low, high, b.add(skip, b.const(4 * dword)), NONE)
     set_vgprs(w, inst.dst, inst.dst_count, results)

@@ -38,7 +38,7 @@ def load_through_pointer(w: Wave, inst: Instruction) -> None:
     for window in pointer_windows(w, low, high):
         cells = cells_at(w, window, offset, 4 * inst.dst_count, b.true)
         values = [load_scalar(w, cells[dword], values[dword]) for dword in range(inst.dst_count)]
-    low, high, skip = resources.split_address(low, high)
+    low, high, skip = resources.split_address(low, high, True)
     _finish(w, inst, values, low, high, b.add(skip, offset), NONE)
 
 

@@ -1,9 +1,9 @@
 """Typed accesses through texel buffers, for a host that asks for them."""
 
 from gcn2spv.gcn.descriptors import BUFFER_STRIDE
-from gcn2spv.gcn.formats import Format
+from gcn2spv.gcn.formats import FLOAT, Format
 from gcn2spv.gcn.instruction import Instruction
-from gcn2spv.ir import memory_ops
+from gcn2spv.ir import memory_ops, ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import TEXELS, Resource
 from gcn2spv.ir.types import vector
@@ -43,6 +43,8 @@ def store_texel(w: Wave, inst: Instruction, choice: Choice, form: Format, select
     if form.element_type != "float":  # Vulkan leaves an integer that does not fit undefined
         signed = form.element_type == "sint"
         components = [conversion.saturated(b, value, form.bits[at], signed) for at, value in enumerate(components)]
+    elif form.number_format != FLOAT:  # and a NaN in a normalised format
+        components = [b.select(b.pure(ops.IS_NAN, value), b.zero, value) for value in components]
     node = b.access(memory_ops.STORE_TEXEL, resource, b.both(w.exec, ok), index)
     node.args = components + [b.zero] * (4 - len(components))
 

@@ -52,6 +52,10 @@ def pointer_windows(w: Wave, low: Node, high: Node, wide: bool = False) -> list[
     base_low, base_high, skip = resources.split_address(low, high)
     known = resources.tracer.row(base_low) != NO_EXPRESSION and resources.tracer.row(base_high) != NO_EXPRESSION
     if known or not w.context.has("bufferDeviceAddress"):
+        if not known and resources.split_address(low, high, True)[0].op is not ops.PHI:
+            base_low, base_high, skip = resources.split_address(low, high, True)
+            if skip is not w.b.zero:
+                w.guess("a sum in the low word of an address is taken not to wrap")
         choices = resources.choices([base_low, base_high], "pointer", NO_MASKS, _NO_POINTER)
         if choices is not None:
             windows = [bound_window(w, choice, wide) for choice in choices]
