@@ -132,6 +132,22 @@ def _common_dominator(a: Block, b: Block) -> Block:
     return a
 
 
+def merge_chains(function: Function) -> None:
+    """Join each block to its successor, where that has no other way in. Needs `analyse` afterwards."""
+    for block in function.blocks:
+        while len(block.successors) == 1 and len(block.successors[0].predecessors) == 1:
+            following = block.successors[0]
+            for phi in following.phis:
+                phi.forward = phi.args[0]
+            for node in following.nodes:
+                node.block = block.number
+            block.nodes += following.nodes
+            block.condition, block.address = following.condition, following.address
+            block.successors, following.successors = following.successors, []
+            for successor in block.successors:
+                successor.predecessors[successor.predecessors.index(following)] = block
+
+
 def post_dominators(function: Function) -> list[Block | None]:
     """By position: the first block that every path to the end comes through, or None where no path ends."""
     joins: list[Block | None] = [None] * len(function.blocks)

@@ -18,6 +18,7 @@ from gcn2spv.ir.types import BOOL, LANE, UINT, VOID, WAVE, WORD
 from gcn2spv.lift import interface
 from gcn2spv.lift.stages.interpolation import stand_in_for_weight
 from gcn2spv.lift.wave import Wave
+from gcn2spv.passes.arrays import Lifetime, share_arrays
 from gcn2spv.passes.subgroup import Subgroup, swizzle_reach, swizzle_source
 
 
@@ -25,7 +26,8 @@ from gcn2spv.passes.subgroup import Subgroup, swizzle_reach, swizzle_source
 class _Stretch:
     """One loop over k, with what runs before and after it."""
 
-    def __init__(self, block: Block, counter: Node) -> None:
+    def __init__(self, number: int, block: Block, counter: Node) -> None:
+        self.number = number
         self.block = block
         self.counter = counter
         self.before: list[Node] = []
@@ -35,7 +37,7 @@ class _Stretch:
         self.lane = NONE
         self.fetched: dict[int, Node] = {}
         self.ballots: dict[int, tuple[Node, Node]] = {}
-        self.reads_arrays = False  # at another k
+        self.copies: list[tuple[Lifetime, Lifetime]] = []  # into phis, from other arrays
 
 
 def fold_lanes(w: Wave, size: int, turns: int) -> None:
@@ -53,9 +55,10 @@ class _Folder:
         self.turns = turns
         self.homes: dict[int, _Stretch] = {}  # where each varying value is made
         self.results: dict[int, _Stretch] = {}  # uniform values that are ready only after a stretch
-        self.arrays: dict[int, Variable] = {}
+        self.arrays: dict[int, Lifetime] = {}
+        self.accesses: list[tuple[Node, Lifetime]] = []
         self.stretches: list[_Stretch] = []
-        self.open = _Stretch(w.b.block, NONE)
+        self.open = _Stretch(0, w.b.block, NONE)
 
     def run(self) -> None:
         function = self.b.function
@@ -68,6 +71,8 @@ class _Folder:
                 self._place(node)
             if len(block.successors) == 1 and self.turns > 1:
                 self._pass_on(block, block.successors[0])
+        if self.turns > 1:
+            self._share_arrays()
         for block in function.blocks:
             block.nodes = []
             if self.turns > 1:
@@ -84,10 +89,12 @@ class _Folder:
 
     def _give_phis_arrays(self) -> None:
         function = self.b.function
+        flow.merge_chains(function)
+        flow.analyse(function)
         for block in list(function.blocks):
             varying = [phi for phi in block.phis if phi.level == LANE]
             for phi in varying:
-                self.arrays[phi.number] = self._variable(phi.type, self.turns)
+                self.arrays[phi.number] = Lifetime(self._variable(phi.type, self.turns))
             for source in list(block.predecessors) if varying else []:
                 if len(source.successors) > 1:
                     split_edge(function, source, block)
@@ -102,7 +109,7 @@ class _Folder:
         b = self.b
         b.block, block.nodes = block, []
         counter = b.zero if self.turns == 1 else b.bounded(b.append(ops.EACH_LANE, imm=self.turns), self.turns - 1)
-        self.open = _Stretch(block, counter)
+        self.open = _Stretch(len(self.stretches), block, counter)
         self.stretches.append(self.open)
 
     def _into(self, nodes: list[Node], stretch: _Stretch) -> None:
@@ -181,14 +188,27 @@ class _Folder:
         if value.op is ops.LANE_ID:
             self._into(nodes, self.open)
             return b.or_(b.mul(turn, b.const(self.size)), self.group.index())
+        array, stretch = self._array(value), self.open
+        if nodes is not stretch.after or stretch.number not in array.writes:
+            array.reads.append(stretch.number)
+        if turn is not stretch.counter:
+            array.live.add(stretch.number)  # earlier turns must not have overwritten it
+        self._into(nodes, stretch)
+        self.accesses.append((b.get(array.variable, turn), array))
+        return nodes[-1]
+
+    def _array(self, value: Node) -> Lifetime:
         array = self.arrays.get(value.number)
         if array is None:
-            array = self.arrays[value.number] = self._variable(value.type, self.turns)
-            home = self.homes[value.number]
-            self._into(home.saves, home)
-            b.set(array, value, home.counter)
-        self._into(nodes, self.open)
-        return b.get(array, turn)
+            array = self.arrays[value.number] = Lifetime(self._variable(value.type, self.turns))
+            self._save(array, value, self.homes[value.number])
+        return array
+
+    def _save(self, array: Lifetime, value: Node, stretch: _Stretch) -> None:
+        self._into(stretch.saves, stretch)
+        self.b.set(array.variable, value, stretch.counter)
+        self.accesses.append((stretch.saves[-1], array))
+        array.writes.add(stretch.number)
 
     def _place_varying(self, node: Node) -> None:
         b, op = self.b, node.op
@@ -236,7 +256,6 @@ class _Folder:
         source = swizzle_source(b, node.imm, lane)
         turn = b.udiv(source, b.const(self.size))
         if crosses_turns:
-            stretch.reads_arrays = True
             value = self._element(node.a, turn, stretch.body)
         else:
             value = self._here(node.a)
@@ -274,7 +293,6 @@ class _Folder:
                 upper = b.select(b.ne(high, b.zero), b.add(b.pure(ops.LOWEST_BIT, high), b.const(32)), b.zero)
                 lane = b.select(b.ne(low, b.zero), b.pure(ops.LOWEST_BIT, low), upper)
             self._into(stretch.after, stretch)
-            stretch.reads_arrays = True
             value = self._element(node.a, b.udiv(lane, b.const(self.size)), stretch.after)
             result = self.group.shuffle(value, b.umod(lane, b.const(self.size)))
         if result.block >= 0 and self.turns > 1:
@@ -323,12 +341,33 @@ class _Folder:
 
     def _pass_on(self, block: Block, successor: Block) -> None:
         at = successor.predecessors.index(block)
-        copies = [(phi, current(phi.args[at])) for phi in successor.phis if phi.level == LANE]
-        copies = [(phi, value) for phi, value in copies if value is not phi]
-        if copies and (self.open.after or self.open.reads_arrays):
+        moves = [(phi, current(phi.args[at])) for phi in successor.phis if phi.level == LANE]
+        moves = [(phi, value) for phi, value in moves if value is not phi]
+        if moves and (self.open.after or any(self.open.number in self.arrays[phi.number].live for phi, _ in moves)):
             self._begin(block)
         stretch = self.open
-        for phi, value in copies:
-            value = self._here(value)
-            self._into(stretch.saves, stretch)
-            self.b.set(self.arrays[phi.number], value, stretch.counter)
+        for phi, value in moves:
+            target = self.arrays[phi.number]
+            if value.level == LANE and value.op is not ops.LANE_ID and self.homes.get(value.number) is not stretch:
+                source = self._array(value)
+                source.reads.append(stretch.number)
+                target.writes.add(stretch.number)
+                stretch.copies.append((target, source))
+            else:
+                self._save(target, self._here(value), stretch)
+
+    def _share_arrays(self) -> None:
+        last = {stretch.block.number: stretch.number for stretch in self.stretches}
+        before: list[list[int]] = []
+        for stretch in self.stretches:
+            inside = stretch.number > 0 and self.stretches[stretch.number - 1].block is stretch.block
+            before.append([stretch.number - 1] if inside else [last[each.number] for each in stretch.block.predecessors])
+        share_arrays(list(self.arrays.values()), [copy for each in self.stretches for copy in each.copies], before)
+        for node, array in self.accesses:
+            node.place = array.leader().variable
+        for stretch in self.stretches:
+            for target, source in stretch.copies:
+                if target.leader() is not source.leader():
+                    self._into(stretch.body, stretch)
+                    value = self.b.get(source.leader().variable, stretch.counter)
+                    self._save(target.leader(), value, stretch)

@@ -37,16 +37,24 @@ def _quad_swap(code: Code, node: Node) -> int:
     return code.op(366, UINT, [scope, code.uint(node.a), code.module.uint(node.imm)])
 
 
-@emits(ops.BARRIER, ops.WAVE_BARRIER)
+@emits(ops.BARRIER)
 def _barrier(code: Code, node: Node) -> int:
     module = code.module
-    if node.op is ops.WAVE_BARRIER and code.plan.requirements.subgroup_size == 0:
-        return 0  # one invocation runs the whole wave
-    scope = module.uint(op.WORKGROUP_SCOPE if node.op is ops.BARRIER else op.SUBGROUP_SCOPE)
+    scope = module.uint(op.WORKGROUP_SCOPE)
     if code.stage == "cs" and code.barrier_semantics:
         code.do(224, [scope, scope, module.uint(_ACQUIRE_RELEASE | code.barrier_semantics)])
     else:
         code.do(224, [scope, module.uint(4), module.uint(0)])
+    return 0
+
+
+@emits(ops.WAVE_BARRIER)
+def _wave_barrier(code: Code, node: Node) -> int:
+    """Orders memory only. The subgroup runs together, as every ballot assumes, and lavapipe would take a control
+    barrier for one of the whole workgroup."""
+    if code.plan.requirements.subgroup_size:
+        scope = _subgroup(code, capabilities.GROUP_NON_UNIFORM)
+        code.do(225, [scope, code.module.uint(_ACQUIRE_RELEASE | code.barrier_semantics)])
     return 0
 
 
