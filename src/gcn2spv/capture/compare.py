@@ -64,11 +64,12 @@ def differences(first: Capture, second: Capture, tolerance: float | None = None,
 
 def _differences(first: Capture, second: Capture, tolerance: float | None) -> Iterator[str]:
     draw = first.draw
-    surfaces = draw.surfaces() if draw else {}
+    rest = second.memory.copy()  # with the targets made alike, once they have been compared
     if draw:
-        for name, target in surfaces.items():
+        for name, target in draw.surfaces().items():
             yield from _different_pixels(name, draw, target, first, second, tolerance)
-    spaces = zip(first.memory.regions, second.memory.regions, strict=True)
+            rest.write(target.address, first.memory.read(target.address, draw.size_of(target)))
+    spaces = zip(first.memory.regions, rest.regions, strict=True)
     for space, address, one, other in chain(
         (("", a.address, a.data, b.data) for a, b in spaces), [("GDS ", 0, first.gds, second.gds)]
     ):
@@ -77,10 +78,6 @@ def _differences(first: Capture, second: Capture, tolerance: float | None) -> It
         skew = address % 4
         left, right = words_of(bytes(skew) + one), words_of(bytes(skew) + other)
         different = left != right if tolerance is None else ~words_match(left, right, tolerance)
-        for target in surfaces.values() if draw and not space else ():
-            assert draw is not None
-            start = target.address - address + skew
-            different[max(-(-start // 4), 0) : max(-(-(start + draw.size_of(target)) // 4), 0)] = False
         for index in np.flatnonzero(different).tolist():
             values = " against ".join(f"{words[index]:#010x} ({words.view('<f4')[index]!s})" for words in (left, right))
             yield f"{space}{_memory_name(address - skew + 4 * index, None if space else draw)}: {values}"

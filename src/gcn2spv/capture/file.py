@@ -4,6 +4,7 @@ import json
 import math
 import re
 import struct
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -15,7 +16,10 @@ from gcn2spv.capture.memory import Memory
 from gcn2spv.capture.model import GDS_BYTES, Capture, ExpectedMemory, ExpectedPixel, Program, UserData
 from gcn2spv.capture.numbers import Address, FloatBits, Hex, Word, decode_scalar, scalar_schema
 from gcn2spv.errors import Error, LimitError, MalformedError
+from gcn2spv.gcn.registers import NUMBERS
 from gcn2spv.shader import Shader, Stage
+
+RegisterName = Annotated[str, Meta(pattern="^[A-Za-z][A-Za-z0-9_]{0,63}$")]
 
 
 class Range(Record):
@@ -41,7 +45,7 @@ class CaptureFile(Record, kw_only=True):
     stage: Stage
     entry: Address
     code_size: Count | None = None
-    registers: dict[Annotated[str, Meta(pattern="^[A-Za-z][A-Za-z0-9_]*$")], Word] = {}
+    registers: Annotated[dict[RegisterName, Word], Meta(max_length=4096)] = {}
     user_data: UserData = []
     other_stages: Annotated[list[Program], Meta(max_length=5)] = []
     memory: Annotated[list[Range], Meta(max_length=limits.CAPTURE_RANGES)]
@@ -81,6 +85,12 @@ def _capture_of(file: CaptureFile, name: str) -> Capture:
     for key, data in (("gds", file.gds), ("expect_gds", file.expect_gds)):
         if len(data or b"") > GDS_BYTES:
             raise MalformedError(f"`{key}` is longer than the {GDS_BYTES} bytes of GDS")
+    registers = {register.upper(): int(value) for register, value in file.registers.items()}
+    for register in registers.keys() - NUMBERS.keys():
+        # Other registers may ride along, but a slip in the name of a known one would silently make it 0.
+        meant = get_close_matches(register, NUMBERS, 1, 0.92)
+        if meant and re.sub(r"\d", "", meant[0]) != re.sub(r"\d", "", register):
+            raise MalformedError(f"`registers` has {register}, which is unknown: is it {meant[0]}?")
     ranges = []
     room = limits.CAPTURE_MEMORY_BYTES - sum(part.zeros or 0 for part in file.memory)
     for position, part in enumerate(file.memory):
@@ -92,7 +102,7 @@ def _capture_of(file: CaptureFile, name: str) -> Capture:
     return Capture(
         programs=[Program(file.stage, file.entry, file.user_data, file.code_size), *file.other_stages],
         memory=Memory(ranges),
-        registers={register.upper(): int(value) for register, value in file.registers.items()},
+        registers=registers,
         gds=bytearray((file.gds or b"").ljust(GDS_BYTES, b"\0")),
         dispatch=file.dispatch,
         draw=file.draw,

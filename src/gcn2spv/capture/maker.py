@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Final
 
 import msgspec
@@ -62,7 +63,7 @@ class Trial:
     reached: set[int]
     steps: int
 
-    @property
+    @cached_property
     def changed_words(self) -> int:
         pairs = [(a.data, b.data) for a, b in zip(self.capture.memory.regions, self.after.memory.regions, strict=True)]
         pairs.append((self.capture.gds, self.after.gds))
@@ -95,34 +96,25 @@ class Maker:
         self._invent_descriptors()
         self._draw = None if shader.stage == "cs" else self._invent_draw()
 
-    def best(self, seed: int, most: int, attempts: int = _ATTEMPTS) -> list[Trial]:
-        """Up to `most` trials that end, each chosen for the instructions that it adds to those before it."""
+    def best(self, seed: int, fewest: int, most: int = 0, attempts: int = _ATTEMPTS) -> list[Trial]:
+        """`fewest` trials that end, if there are as many, and up to `most` if they reach further instructions."""
         trials: list[Trial] = []
         failure: Error | None = None
-        steps = 0
-        for attempt in range(attempts):
+        for attempt in range(max(attempts, fewest)):
             try:
                 trials.append(self.trial(self.capture(f"{seed}/{attempt}")))
-                steps += trials[-1].steps
             except LimitError as error:
                 failure = failure or LimitError(f"no seed lets it end: {error.cause}", error.address, error.file)
             except Error as error:  # seeded data can be a bad descriptor, or the target of a jump
                 failure = error
-            useful = [trial.reached for trial in trials if trial.changed_words]
-            if len(useful) >= most and (steps > _STEPS_IN_ALL or self._covered(useful, most)):
-                break
-        if not trials:
-            raise failure or LimitError("no seed was tried")
-        chosen: list[Trial] = []
-        reached: set[int] = set()
-        while trials and len(chosen) < most:
-            scores = [(trial.changed_words > 0, len(trial.reached - reached), trial.changed_words) for trial in trials]
-            chosen.append(trials.pop(scores.index(max(scores))))
-            reached |= chosen[-1].reached
+            chosen = _widest(trials, fewest, most)
+            if len(chosen) >= fewest and all(trial.changed_words for trial in chosen):
+                complete = set().union(*(trial.reached for trial in chosen)) == self.addresses
+                if complete or sum(trial.steps for trial in trials) > _STEPS_IN_ALL:
+                    break
+        if failure and not trials:
+            raise failure
         return chosen
-
-    def _covered(self, sets: list[set[int]], most: int) -> bool:
-        return set().union(*sorted(sets, key=len)[-most:]) >= self.addresses
 
     def trial(self, capture: Capture) -> Trial:
         """Runs the reference, and maps what it finds missing, such as the memory behind a pointer in the data."""
@@ -309,6 +301,20 @@ class Maker:
             (self._field(f"SPI_PS_INPUT_CNTL_{number}", "OFFSET") % 32 + 1 for number in inputs[:32]), default=0
         )
         return msgspec.structs.replace(draw, vertices=list(_corners(count, seeder)))
+
+
+def _widest(trials: list[Trial], fewest: int, most: int) -> list[Trial]:
+    """Each is chosen for having an effect, then for the instructions that it adds to those before it."""
+    left, chosen = list(trials), []
+    reached: set[int] = set()
+    while left and len(chosen) < max(fewest, most):
+        scores = [(trial.changed_words > 0, len(trial.reached - reached), trial.changed_words) for trial in left]
+        trial = left.pop(scores.index(max(scores)))
+        if len(chosen) >= fewest and trial.reached <= reached:
+            break
+        chosen.append(trial)
+        reached |= trial.reached
+    return chosen
 
 
 def _corners(parameters: int, seeder: Seeder) -> Iterator[Vertex]:

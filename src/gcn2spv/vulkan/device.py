@@ -109,9 +109,7 @@ class Device:
 
     def _worker(self, size: int) -> Worker:
         if size not in self._workers or not self._workers[size].alive:
-            # Mesa's disk cache would fill with modules that are run once.
-            environment = {_WIDTH_VARIABLE: str(32 * size), "MESA_SHADER_CACHE_DISABLE": "true"}
-            self._workers[size] = Worker(self._name, self._validate, environment)
+            self._workers[size] = Worker(self._name, self._validate, {_WIDTH_VARIABLE: str(32 * size)})
         return self._workers[size]
 
 

@@ -171,10 +171,12 @@ class Drawing:
             return View(len(job.images) - 1, usage, "2d_array", number, layers=draw.layers)
 
         exported = helpers.output_locations(self._pixel) if self._pixel else set()
+        channels = self._capture.registers.get("CB_SHADER_MASK", 0xFFFFFFFF)
         for target in draw.targets:
             blend = target.blend and (target.blend.source, target.blend.destination, target.blend.operation)
             view = attach(_target_format(target), "color_attachment", {"color": target})
-            raster.colors[target.slot] = Attachment(view, 15 if target.slot in exported else 0, blend)
+            mask = channels >> 4 * target.slot & 15 if target.slot in exported else 0
+            raster.colors[target.slot] = Attachment(view, mask, blend)
             if blend and "src1" in blend[0] + blend[1]:
                 job.features.add("dualSrcBlend")
         if draw.depth:

@@ -28,6 +28,9 @@ class Worker:
 
     def __init__(self, device: str | None, validate: bool, environment: Mapping[str, str]) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (lives as long as the process)
+        # Mesa's cache makes a second run of a module quick. It must not outlive the settings that it was filled under.
+        cache = tempfile.TemporaryDirectory(prefix="gcn2spv-", ignore_cleanup_errors=True)
+        environment = {**environment, "MESA_SHADER_CACHE_DIR": cache.name, "MESA_SHADER_CACHE_MAX_SIZE": "64M"}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve()"],
             stdin=subprocess.PIPE,
@@ -35,7 +38,7 @@ class Worker:
             stderr=self._log,
             env={**os.environ, **environment, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
-        self.close = weakref.finalize(self, _end, self._process, self._log)
+        self.close = weakref.finalize(self, _end, self._process, self._log, cache)
         try:
             self.info: DeviceInfo = self._ask((device, validate), _START_SECONDS)
         except Error:
@@ -81,9 +84,9 @@ class Worker:
         return reply
 
 
-def _end(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
+def _end(process: "subprocess.Popen[bytes]", log: IO[bytes], cache: "tempfile.TemporaryDirectory[str]") -> None:
     process.kill()
-    with suppress(OSError), process, log:
+    with suppress(OSError), cache, process, log:
         pass
 
 
