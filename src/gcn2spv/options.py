@@ -39,6 +39,7 @@ _APPLE = _PORTABLE | {
 _DESKTOP = _APPLE | {
     "geometryShader",
     "geometryStreams",
+    "robustImageAccess2",
     "shaderBufferInt64Atomics",
     "shaderCullDistance",
     "shaderFloat64",

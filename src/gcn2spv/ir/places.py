@@ -39,6 +39,7 @@ class Resource(Place):
         self.kind = kind
         self.binding = binding
         self.space = space
+        self.type_id = 0  # of an IMAGE in SPIR-V, once declared
         self.dwords = 0  # of SHARED and PRIVATE memory
         self.reads = False
         self.writes = False

@@ -24,6 +24,7 @@ class Context:
         # What earlier lifts found out about descriptors that pass through loops, by instruction
         self.loop_candidates: dict[int, list[list[int]] | None] = {}
         self.loop_steps: dict[int, int] = {}  # by how much a loop moves through their table
+        self.stored_images: set[int] = set()  # the T#s that are stored to, by the row of their first word
         self.loop_writes: dict[int, set[int]] = {}  # and about registers that loops change, by header
 
     def restart(self) -> None:

@@ -3,6 +3,8 @@
 # ruff: noqa: F401
 import gcn2spv.lift.control.branches
 import gcn2spv.lift.cross_lane
+import gcn2spv.lift.image.sampling
+import gcn2spv.lift.image.texels
 import gcn2spv.lift.masks
 import gcn2spv.lift.memory.buffers
 import gcn2spv.lift.memory.data_share

@@ -81,6 +81,7 @@ class Resources:
         self._descriptors: dict[tuple[object, ...], Descriptor] = {}
         self._rechecks: list[Recheck] = []
         self._chain_lengths: dict[int, int] = {}
+        self._fetched_in_loops: set[int] = set()
 
     def host(self, row: int) -> Node:
         """A row's value on the GPU."""
@@ -150,11 +151,13 @@ class Resources:
         self.context.plan.key_words.append(KeyWord(row, mask, value & mask))
         return value & mask
 
-    def choices(self, words: list[Node], source: str, masks: list[int], guess: list[int]) -> list[Choice] | None:
+    def choices(
+        self, words: list[Node], source: str, masks: list[int], guess: list[int], indexed: bool = True
+    ) -> list[Choice] | None:
         """What the descriptor in `words` may be, or None if the host cannot list that.
 
         `masks` are the bits of each word that the caller reads from `Choice.state`; they join the key. `guess`
-        stands in for a descriptor that a file neither holds nor hints at.
+        stands in for a descriptor that a file neither holds nor hints at. Unless `indexed`, no binding is an array.
         """
         rows = [self.tracer.row(word) for word in words]
         if NO_EXPRESSION not in rows:
@@ -179,7 +182,7 @@ class Resources:
             remaining = b.both(remaining, b.negate(match))
             found.append(Choice(self._single(source, candidate.rows, masks, guess), known, match, NONE))
         if tables:
-            found.extend(self._table(tables[0], words, source, masks, guess, remaining))
+            found.extend(self._table(tables[0], words, source, masks, guess, remaining, indexed))
         return found
 
     def bind(self, choice: Choice, descriptor_type: str, kind: int, variant: str = "") -> Resource:
@@ -197,6 +200,15 @@ class Resources:
             self.b.function.add_place(resource)
         return resource
 
+    def is_stored_image(self, choice: Choice) -> bool:
+        """Whether a load may have to see a store. One that a loop brings later makes `settle_loops` false."""
+        row = choice.descriptor.rows[0]
+        if row in self.context.stored_images:
+            return True
+        if self.b.block.loop is not None:
+            self._fetched_in_loops.add(row)
+        return False
+
     def host_memory(self, name: str, source: str, size: int, space: int = GLOBAL_SPACE) -> Resource:
         """A storage buffer that is not guest memory; see `Binding` for the sources."""
         binding = Binding(source, "storage_buffer", [])
@@ -207,7 +219,7 @@ class Resources:
 
     def settle_loops(self) -> bool:
         """Search again now that loops are whole. False if the shader has to be lifted again with what was found."""
-        settled = True
+        settled = self._fetched_in_loops.isdisjoint(self.context.stored_images)
         for recheck in self._rechecks:
             self.b.block = recheck.block
             search = self._new_search(recheck.site, recheck.source, recheck.words)
@@ -254,7 +266,14 @@ class Resources:
         return descriptor
 
     def _table(
-        self, table: Candidate, words: list[Node], source: str, masks: list[int], guess: list[int], chosen: Node
+        self,
+        table: Candidate,
+        words: list[Node],
+        source: str,
+        masks: list[int],
+        guess: list[int],
+        chosen: Node,
+        indexed: bool,
     ) -> list[Choice]:
         b, context, tracer = self.b, self.context, self.tracer
         count = min(context.options.descriptor_array_size, table.element.bits + 1)
@@ -265,7 +284,7 @@ class Resources:
             context.note("guess", text, b.address)
         if table.assumes_stride:
             context.note("guess", f"a table of descriptors is taken to step by {4 * len(words)} bytes", b.address)
-        if count == 1 or not context.has(_INDEXING_FEATURES[source]):
+        if count == 1 or not indexed or not context.has(_INDEXING_FEATURES[source]):
             return [self._entry(table, index, source, masks, guess, chosen) for index in range(count)]
         whole = self._describe(source, table.rows, guess)
         shaping = [position for position in range(len(masks)) if masks[position]]

@@ -11,7 +11,7 @@ from gcn2spv.lift.memory import cells, conversion
 from gcn2spv.lift.memory.cells import Cell
 from gcn2spv.lift.wave import Wave
 
-_ATOMICS: Final = {
+ATOMIC_KINDS: Final = {
     "swap": memory_ops.ATOMIC_SWAP,
     "cmpswap": memory_ops.ATOMIC_COMPARE_SWAP,
     "add": memory_ops.ATOMIC_ADD,
@@ -39,7 +39,7 @@ class Shape:
         what = op.name.split("_")[2]
         self.loads = op.flags & LOADS != 0
         self.typed = what == "format"
-        self.atomic = _ATOMICS[what] if op.flags & ATOMIC else -1
+        self.atomic = ATOMIC_KINDS[what] if op.flags & ATOMIC else -1
         self.count = op.src1_count if op.flags & STORES else op.dst_count  # registers
         self.size = 1 if what.endswith("byte") else 2 if what.endswith("short") else 4 * self.count  # if untyped
         self.signed = what == "sbyte" or what == "sshort"

@@ -119,4 +119,5 @@ def _cube(w: Wave, inst: Instruction) -> None:
         value = soft_float.scaled(b, SINGLE, _by_axis(w, direction, x, y, z), b.const(1))
     else:
         value = b.pure(ops.FMUL, _by_axis(w, direction, x, y, z), b.const(_TWO))
+    w.projections[name, value.number] = direction
     SINGLE.write_unflushed(w, inst, value)

@@ -1,0 +1,100 @@
+"""The lookups that Vulkan lacks: gathers from a mip, offsets that vary or are large, and a clamp with no MinLod.
+
+The shader works out the LOD as the sampler would, and reads each level that it needs through a view of its own.
+"""
+
+import struct
+from typing import Final
+
+from gcn2spv.gcn import descriptors
+from gcn2spv.gcn.descriptors import SamplerDescriptor
+from gcn2spv.ir import float_ops, image_ops, ops
+from gcn2spv.ir.builder import Builder
+from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.lift.image.lookup import Lookup
+from gcn2spv.lift.image.views import View, level_views, levels_of, merge
+
+# Of an S#'s word 1, and of its word 2
+LOD_RANGE_BITS: Final = descriptors.SAMPLER_MIN_LOD.mask | descriptors.SAMPLER_MAX_LOD.mask
+MIP_BITS: Final = descriptors.SAMPLER_LOD_BIAS.mask | descriptors.SAMPLER_MIP_FILTER.mask
+
+_LINEAR: Final = 2
+
+
+def explicit_lod(lookup: Lookup) -> Node:
+    """The LOD that, given to the sampler outright, has the effect of the instruction's operands."""
+    b, variant = lookup.w.b, lookup.variant
+    sampler_bias = SamplerDescriptor(lookup.sampler.state).lod_bias / 256
+    if variant.lod:
+        return lookup.last
+    if variant.gradients:
+        lod = _from_gradients(lookup)
+    else:
+        lod = _plus(b, lookup.query_lod()[1], -sampler_bias) if lookup.in_quads else b.zero
+    if variant.bias:
+        lod = lookup.bias if lod is b.zero else b.pure(ops.FADD, lod, lookup.bias)
+    return b.pure(ops.FMAX, lod, _plus(b, lookup.last, -sampler_bias)) if variant.clamp else lod
+
+
+def from_one_view(lookup: Lookup, view: View, mask: Node, lod: Node, given: int) -> list[Node]:
+    """Unless `given` has the offset, it is added to the coordinates, in texels of the view's first level."""
+    b, position = lookup.w.b, lookup.position
+    if lookup.offset is not NONE and lookup.offset is not b.zero and not given:
+        steps = [b.pure(ops.SINT_TO_FLOAT, b.signed_field(lookup.offset, 8 * at, 6)) for at in range(len(position))]
+        sizes = lookup.sizes(view)
+        position = [b.pure(ops.FADD, each, b.pure(ops.FDIV, steps[at], sizes[at])) for at, each in enumerate(position)]
+    if lookup.variant.gathers:
+        return lookup.gather(view, mask, position, given)
+    return lookup.sample(view, mask, position, given | image_ops.WITH_LOD, [lod])
+
+
+def from_levels(lookup: Lookup, given: int) -> list[Node]:
+    b, image = lookup.w.b, lookup.image
+    sampler = SamplerDescriptor(lookup.sampler.state)
+    lod = explicit_lod(lookup)
+    if sampler.mip_filter == 0 or image.level_count() == 1:
+        return from_one_view(lookup, lookup.view, lookup.match, lod, given)
+    first = descriptors.IMAGE_MIN_LOD.of(image.state) - 256 * descriptors.IMAGE_BASE_LEVEL.of(image.state)
+    low, high = max(sampler.min_lod, first), max(sampler.min_lod, sampler.max_lod, first)
+    level = b.pure(ops.FCLAMP, _plus(b, lod, sampler.lod_bias / 256), _number(b, low / 256), _number(b, high / 256))
+    if lookup.variant.gathers or sampler.mip_filter < _LINEAR or image.element_type != "float":
+        return _from_level(lookup, b.pure(float_ops.CEIL, _plus(b, level, -0.5)), lod, given)
+    lower = b.pure(ops.FLOOR, level)
+    weight = b.pure(ops.FSUB, level, lower)
+    near, far = _from_level(lookup, lower, lod, given), _from_level(lookup, _plus(b, lower, 1.0), lod, given)
+    return [
+        b.pure(ops.FADD, value, b.pure(ops.FMUL, weight, b.pure(ops.FSUB, far[at], value)))
+        for at, value in enumerate(near)
+    ]
+
+
+def _from_level(lookup: Lookup, level: Node, lod: Node, given: int) -> list[Node]:
+    """`lod` only decides between the magnifying and the minifying filter."""
+    w, b = lookup.w, lookup.w.b
+    number = b.umin(b.pure(ops.FLOAT_TO_UINT, level), b.sub(levels_of(w, lookup.view), b.const(1)))
+    results: list[Node] = []
+    for view, picked in level_views(w, lookup.bind(True), number):
+        results = merge(w, picked, from_one_view(lookup, view, b.both(lookup.match, picked), lod, given), results)
+    return results
+
+
+def _from_gradients(lookup: Lookup) -> Node:
+    b, sizes = lookup.w.b, lookup.sizes(lookup.view)
+    squares: list[Node] = []
+    for start in (0, len(sizes)):
+        total = NONE
+        for axis, size in enumerate(sizes):
+            texels = b.pure(ops.FMUL, lookup.gradients[start + axis], size)
+            square = b.pure(ops.FMUL, texels, texels)
+            total = square if total is NONE else b.pure(ops.FADD, total, square)
+        squares.append(total)
+    longest = b.pure(ops.FMAX, b.pure(ops.FMAX, squares[0], squares[1]), _number(b, 2.0**-64))  # log2(0) is undefined
+    return b.pure(ops.FMUL, b.pure(float_ops.LOG2, longest), _number(b, 0.5))
+
+
+def _number(b: Builder, value: float) -> Node:
+    return b.const(int.from_bytes(struct.pack("<f", value), "little"))
+
+
+def _plus(b: Builder, value: Node, addend: float) -> Node:
+    return value if addend == 0 else b.pure(ops.FADD, value, _number(b, addend))

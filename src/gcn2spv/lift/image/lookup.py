@@ -1,0 +1,206 @@
+"""One sample or gather through one T# and one S#: its operands, and the node that Vulkan can run."""
+
+from typing import Final, final
+
+from gcn2spv.gcn import descriptors, formats
+from gcn2spv.gcn.descriptors import IMAGE_CUBE, SAMPLER_COMPARE, SAMPLER_DEGAMMA, SELECT_ONE, SELECT_X
+from gcn2spv.gcn.formats import find_format
+from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.ir import float_ops, image_ops, ops
+from gcn2spv.ir.builder import ONE, Builder
+from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.types import FLOAT, vector
+from gcn2spv.lift.image import cubes
+from gcn2spv.lift.image.views import Image, View, sampled_view, sampler_node, size_of, wanted_channels
+from gcn2spv.lift.resources import Choice
+from gcn2spv.lift.wave import Wave
+
+FILTER_BITS: Final = descriptors.SAMPLER_MAG_FILTER.mask | descriptors.SAMPLER_MIN_FILTER.mask
+_NO_NODES: Final[list[Node]] = []
+
+
+@final
+class Variant:
+    """What an opcode's name says."""
+
+    def __init__(self, name: str) -> None:
+        parts = name.split("_")
+        self.gathers = "gather4" in parts
+        self.queries = name == "image_get_lod"
+        self.offset = "o" in parts
+        self.bias = "b" in parts
+        self.compares = "c" in parts
+        self.gradients = "d" in parts or "cd" in parts
+        self.lod = "l" in parts
+        self.zero = "lz" in parts
+        self.clamp = "cl" in parts
+        self.implicit = not (self.gradients or self.lod or self.zero)
+        self.leading = int(self.offset) + int(self.bias) + int(self.compares)  # registers before the gradients
+
+
+def compares_on_host(image: Image) -> bool:
+    """Vulkan compares only depth formats, and no volume. A guessed format says nothing."""
+    form = image.format()
+    depth = form is None or form.depth_vulkan is not None or len(image.choice.descriptor.assumed) > 0
+    return depth and image.type != descriptors.IMAGE_3D
+
+
+@final
+class Lookup:
+    def __init__(self, w: Wave, inst: Instruction, variant: Variant, image: Image, sampler: Choice) -> None:
+        b = w.b
+        self.w = w
+        self.variant = variant
+        self.image = image
+        self.sampler = sampler
+        self.dmask = wanted_channels(inst)
+        self.match = b.both(sampler.match, image.choice.match)
+        self.in_quads = variant.implicit and w.context.stage == "ps"
+        self.on_host = variant.compares and compares_on_host(image)
+        self.degamma = sampler.state[0] & SAMPLER_DEGAMMA.mask != 0
+
+        at = inst.src0 + variant.leading
+        self.offset = w.vgpr(inst.src0) if variant.offset else NONE
+        self.bias = w.vgpr(inst.src0 + int(variant.offset)) if variant.bias else NONE
+        self.reference = w.vgpr(at - 1) if variant.compares else NONE
+        self.gradients = _NO_NODES
+        if variant.gradients:
+            self.gradients = [w.vgpr(code) for code in range(at, at + 2 * image.axes)]
+            at += 2 * image.axes
+        self.position = [self._coordinate(code) for code in range(at, at + image.axes)]
+        at += image.axes
+        self.layer = self._coordinate(at) if image.layered else NONE
+        self.last = w.vgpr(at + int(image.layered)) if variant.lod or variant.clamp else NONE  # the LOD or its clamp
+
+        unnormalised = inst.unorm or sampler.state[0] & descriptors.SAMPLER_UNNORMALIZED.mask != 0
+        self.view_type = image.view_type
+        self.direction = _NO_NODES
+        if image.type == IMAGE_CUBE:
+            self._view_cube(not (unnormalised or variant.gradients or variant.offset))
+        self.view = self.bind(False)
+        if unnormalised:
+            self.position = self._normalised(self.position)
+            self.gradients = self._normalised(self.gradients)
+        if self.degamma:
+            self._check_degamma()
+
+    def _coordinate(self, code: int) -> Node:
+        return self.w.quad_vgpr(code) if self.in_quads else self.w.vgpr(code)
+
+    def _view_cube(self, may_be_direction: bool) -> None:
+        w = self.w
+        if not w.context.options.cubes_as_arrays:
+            if may_be_direction:
+                self.direction = cubes.original_direction(w, self.position[0], self.position[1], self.layer)
+            if len(self.direction) == 3 or w.context.has("imageCubeArray"):
+                self.view_type = "cube" if len(self.direction) == 3 else "cube_array"
+                return
+        self.direction = _NO_NODES
+        w.approximate("a cube map is sampled as an array, so filters stop at the edges of its faces")
+
+    def _normalised(self, values: list[Node]) -> list[Node]:
+        sizes = self.sizes(self.view)
+        return [self.w.b.pure(ops.FDIV, value, sizes[at % len(sizes)]) for at, value in enumerate(values)]
+
+    def _check_degamma(self) -> None:
+        form = self.image.format()
+        if form is not None and form.number_format == formats.UNORM and form.bits[0] in (0, 8):
+            twin = find_format(form.data_format, formats.SRGB)
+            if twin is None or twin.vulkan is None:
+                self.w.approximate(f"forced degamma is left out, as Vulkan has no sRGB form of {form.name}")
+
+    def bind(self, per_level: bool) -> View:
+        swizzled = not self.variant.compares  # the result of a comparison goes through the selectors
+        return sampled_view(self.w, self.image, self.view_type, swizzled, self.on_host, self.degamma, per_level)
+
+    def sizes(self, view: View) -> list[Node]:
+        return [self.w.b.pure(ops.UINT_TO_FLOAT, size_of(self.w, view, axis)) for axis in range(self.image.axes)]
+
+    def coordinates(self, position: list[Node]) -> list[Node]:
+        """A new list, as Vulkan wants them."""
+        b = self.w.b
+        if self.image.type != IMAGE_CUBE:
+            return position.copy() if self.layer is NONE else [*position, self.layer]
+        if self.direction:
+            return self.direction.copy()
+        if self.view_type == "2d_array":
+            return cubes.in_array(b, position[0], position[1], self.layer)
+        layer, face = cubes.split(b, self.layer)
+        return [*cubes.rebuilt_direction(b, position[0], position[1], face, position is self.position), layer]
+
+    def host_gradients(self) -> list[Node]:
+        if self.view_type != "cube_array":
+            return self.gradients
+        return cubes.rebuilt_gradients(self.w.b, self.gradients, cubes.split(self.w.b, self.layer)[1])
+
+    def query_lod(self) -> list[Node]:
+        """The level, and the LOD with the sampler's bias but no clamp."""
+        coordinates = self.coordinates(self.position)
+        if self.view_type.endswith("_array"):
+            coordinates.pop()
+        node = self._node(image_ops.QUERY_LOD, self.view, self.w.b.true, coordinates, 0)
+        node.type = vector(FLOAT, 2)
+        return [self.w.b.extract(node, 0), self.w.b.extract(node, 1)]
+
+    def sample(self, view: View, mask: Node, position: list[Node], given: int, operands: list[Node]) -> list[Node]:
+        """The registers that the instruction writes. `given` announces `operands`, as the node's `imm` does."""
+        b, args = self.w.b, self.coordinates(position)
+        if self.on_host:
+            args.append(self.reference)
+        args += operands
+        if given & (image_ops.WITH_LOD | image_ops.WITH_GRADIENTS):
+            node = self._node(image_ops.SAMPLE_EXPLICIT, view, mask, args, given)
+        else:
+            node = self._node(image_ops.SAMPLE, view, b.true, args, given)
+        if not self.on_host:
+            node.type = view.colour_type()
+        if not self.variant.compares:
+            return [b.extract(node, channel) for channel in range(4) if self.dmask >> channel & 1]
+        result = node
+        if not self.on_host:
+            result = self._compared(b.extract(node, 0))
+            if self.sampler.state[2] & FILTER_BITS or descriptors.SAMPLER_MIP_FILTER.of(self.sampler.state) > 1:
+                self.w.approximate("Vulkan cannot compare with this texture, so it is filtered first and then compared")
+        return [self._selected(result, channel) for channel in range(4) if self.dmask >> channel & 1]
+
+    def gather(self, view: View, mask: Node, position: list[Node], given: int) -> list[Node]:
+        b, args = self.w.b, self.coordinates(position)
+        channel = (self.dmask & -self.dmask).bit_length() - 1
+        if self.on_host:
+            args.append(self.reference)
+        component = 0 if self.variant.compares else channel
+        node = self._node(image_ops.GATHER, view, mask, args, given | component << image_ops.COMPONENT_SHIFT)
+        node.type = view.colour_type()
+        texels = [b.extract(node, corner) for corner in range(4)]
+        if not self.variant.compares:
+            return texels
+        return [self._selected(texel if self.on_host else self._compared(texel), channel) for texel in texels]
+
+    def _node(self, op: ops.Op, view: View, mask: Node, args: list[Node], given: int) -> Node:
+        w = self.w
+        sampler = sampler_node(w, self.sampler, self.image.element_type != "float", self.on_host)
+        node = w.b.access(op, view.resource, mask, sampler, self.sampler.element, view.element)
+        node.args, node.imm = args, given
+        return node
+
+    def _compared(self, texel: Node) -> Node:
+        b, reference = self.w.b, self.reference
+        if descriptors.IMAGE_NUMBER_FORMAT.of(self.image.state) == formats.UNORM:
+            reference = b.pure(ops.FCLAMP, reference, b.zero, b.const(ONE))
+        return b.select(_passes(b, SAMPLER_COMPARE.of(self.sampler.state), reference, texel), b.const(ONE), b.zero)
+
+    def _selected(self, result: Node, channel: int) -> Node:
+        selector = self.image.state[3] >> 3 * channel & 7
+        if selector == SELECT_X:
+            return result
+        return self.w.b.const(ONE if selector == SELECT_ONE or selector == SELECT_X + 3 else 0)
+
+
+def _passes(b: Builder, comparison: int, reference: Node, texel: Node) -> Node:
+    """`comparison` has a bit each for less, equal and greater."""
+    if comparison == 0 or comparison == 7:
+        return b.boolean(comparison == 7)
+    if comparison == 2 or comparison == 5:
+        return b.pure(ops.FEQ if comparison == 2 else float_ops.FNE_OR_NAN, reference, texel)
+    op = ops.FLE if comparison & 2 else ops.FLT
+    return b.pure(op, reference, texel) if comparison & 1 else b.pure(op, texel, reference)

@@ -1,0 +1,143 @@
+"""Samples, gathers and `image_get_lod`: finds their descriptors, and how much of each Vulkan can do by itself."""
+
+from typing import Final
+
+from gcn2spv.gcn import descriptors, formats
+from gcn2spv.gcn.descriptors import SAMPLER_DEGAMMA, SAMPLER_LOD_BIAS, SAMPLER_MIN_LOD, SamplerDescriptor
+from gcn2spv.gcn.instruction import SAMPLES, Instruction
+from gcn2spv.gcn.opcodes import OPCODES
+from gcn2spv.ir import image_ops, ops
+from gcn2spv.ir.graph import Node
+from gcn2spv.lift.image import cubes, levels, views
+from gcn2spv.lift.image.lookup import FILTER_BITS, Lookup, Variant, compares_on_host
+from gcn2spv.lift.image.views import Image, find_images, find_samplers
+from gcn2spv.lift.memory.cells import set_vgprs
+from gcn2spv.lift.registry import lifts
+from gcn2spv.lift.wave import Wave
+
+_VARIANTS: Final = {op.name: Variant(op.name) for op in OPCODES if op.flags & SAMPLES}
+_ALWAYS_READ: Final = descriptors.SAMPLER_UNNORMALIZED.mask | SAMPLER_DEGAMMA.mask
+_ANISOTROPIC: Final = 2 << descriptors.SAMPLER_MAG_FILTER.shift | 2 << descriptors.SAMPLER_MIN_FILTER.shift
+_NO_GUESS: Final[list[int]] = []
+
+# How a lookup is made
+_DIRECT: Final = 0
+_OWN_LOD: Final = 1  # the shader works out the LOD
+_BASE_LEVEL: Final = 2  # Vulkan lacks it, but only the first level can be meant
+_BY_LEVEL: Final = 3
+
+
+@lifts(*_VARIANTS)
+def lift_sample(w: Wave, inst: Instruction) -> None:
+    variant = _VARIANTS[inst.op.name]
+    guess = _guess(w, inst, variant) if w.context.shader.partial else _NO_GUESS
+    format_bits = views.FORMAT_BITS if variant.compares else 0
+    word3 = views.selector_bits(views.wanted_channels(inst)) if variant.compares else 0
+    images = find_images(w, inst, guess, format_bits, word3)
+    given = _constant_offset(w, inst, images) if variant.offset else 0
+    method = _method(w, inst, variant, given) if variant.offset or variant.gathers or variant.clamp else _DIRECT
+
+    word0, word1, word2 = _ALWAYS_READ, 0, 0
+    if method == _OWN_LOD or method == _BY_LEVEL:
+        word1, word2 = levels.LOD_RANGE_BITS if method == _BY_LEVEL else 0, levels.MIP_BITS | _ANISOTROPIC
+    if variant.compares and not all(compares_on_host(image) for image in images):
+        word0, word2 = word0 | descriptors.SAMPLER_COMPARE.mask, word2 | FILTER_BITS | levels.MIP_BITS
+    results: list[Node] = []
+    for sampler in find_samplers(w, inst, word0, word1, word2):
+        suited = images
+        if method == _BY_LEVEL:
+            level_word1 = views.FORMAT_BITS * (sampler.state[0] & SAMPLER_DEGAMMA.mask != 0) | format_bits
+            suited = find_images(
+                w, inst, guess, level_word1 | descriptors.IMAGE_MIN_LOD.mask, word3 | views.LEVEL_BITS, False
+            )
+        elif sampler.state[0] & SAMPLER_DEGAMMA.mask:
+            suited = find_images(w, inst, guess, views.FORMAT_BITS, word3)
+        for image in suited:
+            if _applies(w, variant, image):
+                lookup = Lookup(w, inst, variant, image, sampler)
+                values = _direct(lookup, given) if method == _DIRECT else _by_hand(lookup, method, given)
+                results = views.merge(w, lookup.match, values, results)
+    set_vgprs(w, inst.dst, inst.dst_count, results)
+
+
+def _guess(w: Wave, inst: Instruction, variant: Variant) -> list[int]:
+    at = inst.src0 + variant.leading + (4 if variant.gradients else 0)
+    cube = len(cubes.original_direction(w, w.vgpr(at), w.vgpr(at + 1), w.vgpr(at + 2))) > 0
+    if variant.compares:
+        return views.guessed_image(inst, cube, formats.DATA_FORMATS["32"], formats.FLOAT)
+    return views.guessed_image(inst, cube)
+
+
+def _constant_offset(w: Wave, inst: Instruction, images: list[Image]) -> int:
+    """The offset as a node's `imm` has it, or 0 unless it lies from -8 to 7, which every host allows."""
+    offset = w.vgpr(inst.src0)
+    if offset.op is not ops.CONST or any(image.type == descriptors.IMAGE_CUBE for image in images):
+        return 0
+    given = image_ops.WITH_OFFSET
+    for axis in range(max([image.axes for image in images], default=0)):
+        field = offset.imm >> 8 * axis & 63
+        if 8 <= field < 56:
+            return 0
+        given |= (field & 15) << image_ops.OFFSET_SHIFT + 4 * axis
+    return given
+
+
+def _method(w: Wave, inst: Instruction, variant: Variant, given: int) -> int:
+    if variant.gathers or (variant.offset and not given and w.vgpr(inst.src0) is not w.b.zero):
+        at_zero = variant.zero or (variant.implicit and w.context.stage != "ps" and not variant.bias)
+        return _BASE_LEVEL if at_zero and not variant.clamp and _keeps_lod_zero(w, inst) else _BY_LEVEL
+    if not variant.clamp:
+        return _DIRECT
+    has_min_lod = w.context.has("shaderResourceMinLod") and (variant.gradients or w.context.stage == "ps")
+    return _DIRECT if has_min_lod else _OWN_LOD
+
+
+def _keeps_lod_zero(w: Wave, inst: Instruction) -> bool:
+    for choice in find_samplers(w, inst, _ALWAYS_READ, SAMPLER_MIN_LOD.mask, SAMPLER_LOD_BIAS.mask):
+        sampler = SamplerDescriptor(choice.state)
+        if sampler.min_lod > 0 or sampler.lod_bias > 0:
+            return False
+    return True
+
+
+def _applies(w: Wave, variant: Variant, image: Image) -> bool:
+    if image.multisampled:
+        views.refuse(w, image, "a multisampled texture cannot be sampled")
+    elif variant.gathers and image.axes != 2:
+        views.refuse(w, image, f"a {image.axes}D texture cannot be gathered from")
+    elif variant.compares and image.element_type != "float" and not compares_on_host(image):
+        views.refuse(w, image, "a texture of integers cannot be compared with")
+    else:
+        return True
+    return False
+
+
+def _direct(lookup: Lookup, given: int) -> list[Node]:
+    b, variant = lookup.w.b, lookup.variant
+    if variant.queries:
+        return views.packed((lookup.query_lod() if lookup.in_quads else [b.zero] * 2) + [b.zero] * 2, lookup.dmask)
+    operands: list[Node] = []
+    if variant.gradients:
+        given |= image_ops.WITH_GRADIENTS
+        operands += lookup.host_gradients()
+    elif not lookup.in_quads:
+        given |= image_ops.WITH_LOD
+        operands.append(lookup.last if variant.lod else lookup.bias if variant.bias else b.zero)
+    elif variant.bias:
+        given |= image_ops.WITH_BIAS
+        operands.append(lookup.bias)
+    if variant.clamp:
+        given |= image_ops.WITH_MIN_LOD
+        operands.append(lookup.last)
+    return lookup.sample(lookup.view, lookup.match, lookup.position, given, operands)
+
+
+def _by_hand(lookup: Lookup, method: int, given: int) -> list[Node]:
+    w, variant = lookup.w, lookup.variant
+    if method == _BASE_LEVEL:
+        return levels.from_one_view(lookup, lookup.view, lookup.match, w.b.zero, given)
+    if lookup.sampler.state[2] & _ANISOTROPIC and (lookup.in_quads or variant.gradients) and not variant.gathers:
+        w.approximate("the shader works out this sample's LOD, so its filter is not anisotropic")
+    if method == _OWN_LOD:
+        return levels.from_one_view(lookup, lookup.view, lookup.match, levels.explicit_lod(lookup), given)
+    return levels.from_levels(lookup, given)
