@@ -1,0 +1,141 @@
+"""Runs a pipeline twice on one device: as the GLSL that it is, and as the translation of its GFX7 code."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gcn2spv.capture import Capture, Draw, Target, pixels
+from gcn2spv.capture.compare import differences
+from gcn2spv.capture.draw import Blend, Depth, Indices
+from gcn2spv.gcn.descriptors import buffer_words, image_words
+from gcn2spv.gcn.registers import register_value
+from gcn2spv.options import Options
+from gcn2spv.plan.model import Attribute, Binding, Plan
+from gcn2spv.translation import Translation
+from pipelines.description import Texture, format_named, noise
+from support.engines import device
+
+from runtime import Guest, launch  # isort: skip
+
+
+@dataclass
+class Scene:
+    capture: Capture
+    """Of the GFX7 code, bound as RADV binds it."""
+    originals: dict
+    """The GLSL modules for `Device.run_translated`, with plans that bind the same memory."""
+    addresses: dict
+    """Of each buffer and image by set and binding, and of each stream-out buffer by its number."""
+
+
+def scene(pipeline):
+    compiled, guest = pipeline.compiled(), Guest()
+    addresses, descriptors = {}, {}
+    for place, resource in pipeline.resources.items():
+        if isinstance(resource, Texture):
+            addresses[place], (height, width) = guest.add(resource.data.tobytes()), resource.data.shape[:2]
+            descriptors[place] = [image_words(addresses[place], width, height, **_formats(resource.format))]
+        elif isinstance(resource, np.ndarray):
+            addresses[place] = guest.add(resource.tobytes())
+            descriptors[place] = [buffer_words(addresses[place], resource.nbytes)]
+        else:
+            descriptors[place] = [resource]
+    addresses |= {number: guest.add(b"\xee" * size) for number, size in enumerate(pipeline.stream_out)}
+    bound = {
+        "vertex_buffers": [
+            buffer_words(guest.add(each.data.tobytes()), len(each.data), stride=each.data[0].nbytes, number_format=4)
+            for each in pipeline.attributes
+        ],
+        "stream_out": [buffer_words(addresses[number], size) for number, size in enumerate(pipeline.stream_out)],
+        "push_constants": b"" if pipeline.push_constants is None else pipeline.push_constants.tobytes(),
+    }
+    draw = None if pipeline.comp else _draw(pipeline, guest)
+    base_vertex = draw.base_vertex if draw else 0
+    programs, registers = launch(compiled, guest, descriptors, base_vertex=base_vertex, grid=pipeline.dispatch, **bound)
+    for target in draw.targets if draw else ():
+        name, form = f"CB_COLOR{target.slot}_INFO", format_named(target.format)
+        registers[name] = register_value(name, FORMAT=form.data_format, NUMBER_TYPE=form.number_format)
+    work = {"draw": draw} if draw else {"dispatch": pipeline.dispatch}
+    capture = Capture(programs=programs, memory=guest.memory(), registers=registers, name=pipeline.name, **work)
+
+    stages = {program["source"]: program["stage"] for program in compiled["programs"]}
+    originals = {}
+    for source, module in pipeline.modules().items():
+        plan = _plan(pipeline, module, capture.shader(stages[source]), descriptors, bound)
+        originals[stages[source]] = Translation(module.spirv, plan, [], "independent", "")
+    return Scene(capture, originals, addresses)
+
+
+def _formats(name):
+    form = format_named(name)
+    selectors = [4 + at if at < len(form.bits) else at // 3 for at in range(4)]
+    return {"data_format": form.data_format, "number_format": form.number_format, "selectors": selectors}
+
+
+def _draw(pipeline, guest):
+    draw = Draw(**pipeline.draw)
+    for slot, surface in pipeline.surfaces().items():
+        target = Target(0, surface.format, slot, surface.blend and Blend(*surface.blend))
+        start = noise(draw.sample_count, target.channels, seed=slot) * bool(surface.blend)
+        target.address = guest.add(pixels.encode(start, target).tobytes())
+        draw.targets.append(target)
+    if pipeline.depth is not None:
+        stencil = guest.add(bytes(draw.sample_count)) if pipeline.depth.get("stencil") else None
+        address = guest.add(np.full(draw.sample_count, 0.5, np.float32).tobytes())
+        draw.depth = Depth(address, **{**pipeline.depth, "stencil": stencil})
+    if pipeline.indices is not None:
+        draw.indices = Indices(guest.add(pipeline.indices.tobytes()), 8 * pipeline.indices.itemsize)
+    return draw
+
+
+def _plan(pipeline, module, shader, descriptors, bound):
+    plan = Plan(shader.stage, shader.entry, Options())
+    plan.requirements.features = list(pipeline.features)
+
+    def rows(words):
+        return [plan.expressions.add("const", int(word)) for word in words]
+
+    for place, (kind, _) in module.bindings.items():
+        resource = pipeline.resources[place]
+        binding = Binding(kind.rpartition("_")[2], kind, rows(descriptors[place][0]))
+        binding.set, binding.binding = place
+        binding.reads, binding.writes = True, kind.startswith("storage")
+        if isinstance(resource, Texture):
+            binding.view_type, binding.element_type = "2d", format_named(resource.format).element_type
+        elif kind == "uniform_buffer":
+            binding.size = resource.nbytes
+        plan.bindings.append(binding)
+    if module.pushes:
+        plan.parameters, plan.push_constant_offset = rows(np.frombuffer(bound["push_constants"], np.uint32)), 0
+    for location in module.inputs if module.stage == "vert" else ():
+        attribute, given = Attribute(location, rows(bound["vertex_buffers"][location])), pipeline.attributes[location]
+        form, attribute.divisor = format_named(given.format), given.divisor
+        attribute.data_format, attribute.number_format = form.data_format, form.number_format
+        plan.attributes.append(attribute)
+    return plan
+
+
+def run_original(staged, on=None):
+    after = staged.capture.copy()
+    (on or device()).run_translated(after, staged.originals)
+    return after
+
+
+def run_translation(staged, on=None, **changes):
+    """The capture after the run, and the notes."""
+    after, on = staged.capture.copy(), on or device()
+    return after, on.run(after, on.options(**changes))
+
+
+def assert_same_result(pipeline, **changes):
+    """`changes` apply to the device's own options. Returns the capture as the GLSL leaves it."""
+    staged = scene(pipeline)
+    expected = run_original(staged)
+    assert differences(staged.capture, expected), "the GLSL changes nothing"
+    found, notes = run_translation(staged, **changes)
+    wrong = differences(expected, found, pipeline.tolerance)
+    assert not wrong, "GLSL against its translation:\n" + "\n".join(wrong)
+    texts = [note.text for note in notes]
+    assert [text for text in texts if not any(part in text for part in pipeline.notes)] == []
+    assert [part for part in pipeline.notes if not any(part in text for text in texts)] == []
+    return expected
