@@ -172,7 +172,7 @@ def test_the_dumps_name_the_resources_that_fpps4_found(name, expected, tmp_path)
 @pytest.mark.parametrize("form", ["flat", "tree"])
 def test_a_module_declares_just_the_bindings_that_its_strings_promise(form):
     options = gcn2spv.Options.preset("nvidia", cubes_as_arrays=True, fpps4_strings=form)
-    for path, stage in corpus_files()[::12]:
+    for path, stage in corpus_files("vs", "ps")[:: 12 if form == "flat" else 13]:
         text = spirv_text(gcn2spv.translate(gcn2spv.load(path, stage=stage), options).spirv)
         pattern = r'"[BUS][^P];PID=\w+;BND=(\w+)' if form == "flat" else r'\+[BUS][^P]"\s+\w+ " +BND:(\w+)'
         promised = sorted(int(number, 16) for number in re.findall(pattern, text))

@@ -169,7 +169,8 @@ class _Layout:
 
     def descriptor(self, use: Binding | Attribute, kind: str) -> _Node:
         rows, constants = use.words, [self.constant(row) for row in use.words]
-        words = use.assumed or [max(self.evaluator.value(row), 0) for row in rows]
+        seen = use.assumed or [max(self.evaluator.value(row), 0) for row in rows]
+        words = [word if constant is None else constant for word, constant in zip(seen, constants, strict=True)]
         if kind == "T" and constants[4:] == [0, 0, 0, 0]:
             kind, rows = "t", rows[:4]
         if None not in constants:
