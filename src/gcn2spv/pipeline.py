@@ -15,6 +15,7 @@ from gcn2spv.passes import lanes
 from gcn2spv.passes.bindings import assign_bindings, mark_aliases
 from gcn2spv.passes.dead_code import remove_dead_code
 from gcn2spv.passes.inference import infer_types
+from gcn2spv.passes.kills import remove_early_exits
 from gcn2spv.passes.outputs import unmask_outputs
 from gcn2spv.passes.simplify import simplify
 from gcn2spv.passes.structure import structure
@@ -86,6 +87,8 @@ class _Pipeline:
         self._show("lift", function)
         if self.flags & (ops.CROSSES | ops.WRITES | ops.MODELLED) or self.context.options.lane_model != "auto":
             if find_uniform_values(function, w.b):
+                self.flags = remove_dead_code(function)
+            if function.stage == "ps" and self.flags & ops.CROSSES and remove_early_exits(w.b):
                 self.flags = remove_dead_code(function)
             self._show("uniformity", function)
         return w

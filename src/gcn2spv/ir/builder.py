@@ -32,6 +32,7 @@ class Builder(Numbering):
     def __init__(self, function: Function, expected_nodes: int) -> None:
         super().__init__(function, expected_nodes)
         self._by_function: dict[int, Node] = {}
+        self._whole_quads: list[Node] = []
 
     def bounded(self, node: Node, bits: int) -> Node:
         """Record that `node` has no bit outside `bits`."""
@@ -376,6 +377,10 @@ class Builder(Numbering):
         node = self.pure(ops.QUAD_ANY, mask)
         if self.count != count:
             node.bits = self.logic.either(mask.bits, node.bits)
+            for wider in self._whole_quads[-4:]:  # m within wqm(n) puts wqm(m) within it too
+                if self.implies(mask, wider):
+                    node.bits = self.logic.both(node.bits, wider.bits)
+            self._whole_quads.append(node)
         return node
 
 

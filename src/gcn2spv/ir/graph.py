@@ -101,7 +101,7 @@ class Block:
         self.first = 0  # it dominates the blocks whose `first` lies from its own to its `last`
         self.last = 0
         self.loop: Loop | None = None  # the innermost
-        self.facts = 0  # what holds on entry, as a function in `Logic`; set by `simplify`
+        self.facts = 0  # what holds at its end, as a function in `Logic`; set by `simplify`
         # Set by structuring
         self.merge: Block | None = None
         self.continues_at: Block | None = None

@@ -158,7 +158,8 @@ WEIGHT: Final = Op("weight", "f", flags=MODELLED, level=LANE)  # barycentric inp
 FIRST_STEP: Final = Op(
     "first_step", "f:f", flags=MODELLED, level=LANE
 )  # of interpolating, with weight a, channel imm of the attributes
-KILL_UNLESS: Final = Op("kill_unless", "-:b", flags=EFFECT)  # last in a pixel shader; imm 1 inverts a
+DOOMED_UNLESS: Final = Op("doomed_unless", "-:b", flags=EFFECT | MODELLED)  # other pixels will be killed anyhow
+KILL_UNLESS: Final = Op("kill_unless", "-:b", flags=EFFECT)  # no derivative follows it; imm 1 inverts a
 
 # The host's subgroup and variables, which only passes create
 SUBGROUP_BALLOT: Final = Op("subgroup_ballot", "u:b")  # four words

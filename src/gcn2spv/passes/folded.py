@@ -120,6 +120,8 @@ class _Folder:
     def _place(self, node: Node) -> None:
         update_operands(node)
         op, stretch = node.op, self.open
+        if op is ops.DOOMED_UNLESS:
+            return
         if op is ops.THREAD_ID or (op is ops.PRESENT and node.a is not NONE):
             node.forward = node.a
         elif op is ops.BARRIER or op is ops.WAVE_BARRIER or op is ops.FENCE:

@@ -103,11 +103,14 @@ def separate_lanes(w: Wave) -> None:
     votes = [block for block in function.blocks if block.condition.op is ops.ANY]
     if votes:
         _decide_per_lane(w, votes, quad)
+    _kill_early(w)
     covered = NONE
     for block in function.blocks:
         b.block = block
         nodes, block.nodes = block.nodes, []
         for node in nodes:
+            if node.op is ops.DOOMED_UNLESS:
+                continue
             if node.op is ops.COVERED:
                 covered = node
             elif node.op.flags & (ops.CROSSES | ops.MODELLED) and node.op is not ops.BARRIER and node.op is not ops.ANY:
@@ -135,6 +138,29 @@ def _decide_per_lane(w: Wave, votes: list[Block], quad: Subgroup) -> None:
         else:
             w.b.block, w.b.address = block, block.address
             block.condition = quad.any(mask)
+
+
+def _kill_early(w: Wave) -> None:
+    """A doomed pixel can stop at once, unless a derivative may still want it as a helper."""
+    function = w.b.function
+    if function.stage != "ps":
+        return
+    last_derivative = -1  # the position of its block, or the end of its loop
+    for block in function.blocks:
+        if any(_is_derivative(node) for node in block.nodes):
+            last_derivative, loop = max(last_derivative, block.position), block.loop
+            while loop is not None:
+                last_derivative, loop = max(last_derivative, loop.last), loop.parent
+    for block in function.blocks:
+        needed = block.position < last_derivative or (block.loop is not None and block.position == last_derivative)
+        for node in reversed(block.nodes):
+            needed = needed or _is_derivative(node)
+            if node.op is ops.DOOMED_UNLESS and not needed:
+                node.op = ops.KILL_UNLESS
+
+
+def _is_derivative(node: Node) -> bool:
+    return node.op.flags & ops.QUAD != 0
 
 
 def _lowered(w: Wave, node: Node, quad: Subgroup) -> Node:

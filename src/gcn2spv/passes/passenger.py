@@ -29,6 +29,7 @@ class Walk:
         self.join = join
         self.steps = steps  # left to spend
         self.unseen = False  # also demand that no other lane can tell that this one exists
+        self.killed = True  # by every KILL_UNLESS that it came to
         self.arrival: list[int] | None = None  # the phis of `join`
         self._values: dict[int, int] = {}
         self._left: dict[int, int] = {}  # what values were when their loop was left
@@ -39,7 +40,7 @@ class Walk:
 
     def run(self, target: Block) -> bool:
         """False if the lane may have an effect. Give `start` itself to walk from its beginning."""
-        if target is self.start and self.join is None:
+        if target is self.start and not target.predecessors:
             self._enqueue(0, target)
         else:
             self._follow(self.start, target)
@@ -125,6 +126,8 @@ class Walk:
                 return False
             if self.unseen and node.op.flags & ops.CROSSES and not self._is_unseen(node, block):
                 return False
+            if node.op is ops.KILL_UNLESS and not self._is_false(self.value(node.a, block) ^ node.imm):
+                self.killed = False
             self._values[node.number] = self._evaluate(node, block, ran_before)
         for position, successor in enumerate(block.successors):
             if block.condition is NONE or self._may_take(block, position):
@@ -199,6 +202,16 @@ def vote_is_private(b: Builder, branch: Block, join: Block, steps: int) -> int:
             if not taken.same(node, taken.value(node, join), skipped.value(node, join)):
                 return -1
     return taken.steps + skipped.steps - steps
+
+
+def is_doomed(b: Builder, branch: Block, steps: int) -> tuple[bool, int]:
+    """Whether a pixel without the voted bit does nothing more and is killed, on either side; and the steps left."""
+    for successor in reversed(branch.successors):
+        walk = Walk(b, branch.condition.a.bits ^ 1, branch, None, steps)
+        doomed, steps = walk.run(successor) and walk.killed, walk.steps
+        if not doomed:
+            return False, steps
+    return True, steps
 
 
 def empty_lanes_stay_idle(b: Builder, present: Node, steps: int) -> bool:

@@ -43,14 +43,13 @@ def _sweep(b: Builder) -> None:
                 elif node.op.a_type == BOOL and node.type == BOOL:
                     _settle_logic(b, node, facts)
                 elif node.mask is not None:
-                    node.mask = _known(b, node.mask, facts)
-                    if node.mask is b.false and node.op.flags & ops.EFFECT:
-                        node.forward = b.zero
+                    _settle_access(b, node, _known(b, node.mask, facts))
                 elif node.op is ops.KILL_UNLESS:
                     if node.a.op is ops.NEGATE:
                         node.a, node.imm = node.a.a, node.imm ^ 1
                     if _known(b, node.a, facts) is b.boolean(node.imm == 0):
                         node.forward = b.zero
+                    facts = block.facts = b.logic.both(facts, node.a.bits ^ node.imm)
         if block.condition is not NONE:
             block.condition = _known(b, current(block.condition), facts)
 
@@ -71,6 +70,26 @@ def _known(b: Builder, value: Node, facts: int) -> Node:
 
 def _agree(b: Builder, facts: int, x: int, y: int) -> bool:
     return x == y or (facts != ALWAYS and b.logic.implies(facts, b.logic.differ(x, y) ^ 1))
+
+
+def _settle_access(b: Builder, node: Node, mask: Node) -> None:
+    node.mask = mask
+    if mask is b.false and node.op.flags & ops.EFFECT:
+        node.forward = b.zero
+    elif mask is not b.true:
+        node.b = _chosen(b, node.b, mask.bits)
+        for position, arg in enumerate(node.args):
+            node.args[position] = _chosen(b, arg, mask.bits)
+
+
+def _chosen(b: Builder, value: Node, facts: int) -> Node:
+    """Through the selects that the facts decide."""
+    while value.op is ops.SELECT:
+        condition = _known(b, current(value.a), facts)
+        if condition.op is not ops.BOOL_CONST:
+            break
+        value = current(value.b if condition is b.true else value.c)
+    return value
 
 
 def _settle_select(b: Builder, node: Node, facts: int) -> None:
@@ -133,12 +152,7 @@ def _equal_to_phi(b: Builder, phi: Node, edges: list[int]) -> Node | None:
     only: Node | None = None
     single = True
     for at, facts in enumerate(edges):
-        arg = phi.args[at]
-        while arg.op is ops.SELECT:
-            condition = _known(b, current(arg.a), facts)
-            if condition.op is not ops.BOOL_CONST:
-                break
-            arg = phi.args[at] = current(arg.b if condition is b.true else arg.c)
+        arg = phi.args[at] = _chosen(b, phi.args[at], facts)
         if arg is not phi and arg is not only:
             single, only = only is None and single, arg
     return only if single else None

@@ -56,7 +56,7 @@ class Subgroup:
         # A derivative of 0s and 1s is not 0 where a neighbour differs, and needs no subgroup capability.
         level = b.select(condition, b.const(ONE), b.zero)
         for derivative in (ops.DDX_FINE, ops.DDY_FINE):
-            level = b.append(ops.FMAX, level, b.append(ops.FABS, b.append(derivative, level)))
+            level = b.append(ops.FADD, level, b.append(ops.FABS, b.append(derivative, level)))
         return b.append(ops.FLT, b.const(_HALF), level)
 
     def shuffle(self, value: Node, source: Node) -> Node:

@@ -97,18 +97,39 @@ def _drop_needless_crossings(function: Function, b: Builder) -> bool:
     occupied = _occupied_masks(function, b)
     changed = False
     for block in function.blocks:
-        for node in block.nodes:
+        b.block = block
+        nodes, block.nodes = block.nodes, []
+        for node in nodes:
             if node.op.flags & ops.CROSSES:
                 update_operands(node)
                 changed = _drop_crossing(node, occupied[block.position], b) or changed
+            block.nodes.append(node)
     return changed
+
+
+def _uniform_part(mask: Node, occupied: Node, b: Builder, lanes: list[Node], depth: int) -> Node:
+    """The mask with true in place of each part that has a lane, or NONE. Those parts are put in `lanes`."""
+    mask = current(mask)
+    if mask.level != LANE:
+        return mask
+    if _has_a_lane(mask, occupied, b):
+        lanes.append(mask)
+        return b.true
+    if depth == 0 or not (mask.op is ops.BOTH or mask.op is ops.EITHER or mask.op is ops.NEGATE):
+        return NONE
+    first = _uniform_part(mask.a, occupied, b, lanes, depth - 1)
+    if first is NONE or mask.op is ops.NEGATE:
+        return first if first is NONE else b.negate(first)
+    second = _uniform_part(mask.b, occupied, b, lanes, depth - 1)
+    return NONE if second is NONE else b.both(first, second) if mask.op is ops.BOTH else b.either(first, second)
 
 
 def _drop_crossing(node: Node, occupied: Node, b: Builder) -> bool:
     value = node.a
-    if node.op is ops.ANY and value.op is ops.BOTH and min(value.a.level, value.b.level) != LANE:
-        uniform, mask = (value.a, value.b) if value.a.level != LANE else (value.b, value.a)
-        if _has_a_lane(mask, occupied, b):  # any(u & m) = u, where m has a lane
+    if node.op is ops.ANY:  # any(u & m) = u, where u is uniform and m has a lane
+        lanes: list[Node] = []
+        uniform = _uniform_part(value, occupied, b, lanes, 6)
+        if uniform is not NONE and any(value.bits == b.logic.both(uniform.bits, each.bits) for each in lanes):
             value = uniform
     elif node.op is ops.READ_FIRST and _has_a_lane(node.b, occupied, b):
         while value.op is ops.SELECT and b.implies(node.b, value.a):
