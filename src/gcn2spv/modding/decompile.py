@@ -1,10 +1,14 @@
 """A module as text: GLSL, HLSL or MSL by way of SPIRV-Cross, or SPIR-V assembly."""
 
+import struct
 import tempfile
 from pathlib import Path
 
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.modding.programs import run_program
+
+_DECORATE_WITH_NO_VALUE = 3 << 16 | 71
+_INVARIANT = 18
 
 # Each keeps the plan's binding numbers.
 LANGUAGES = {
@@ -15,11 +19,27 @@ LANGUAGES = {
 
 
 def decompile(spirv: bytes, language: str) -> str:
-    return _convert(spirv, "spirv-cross", LANGUAGES[language], language.upper())
+    # SPIRV-Cross gives each step towards an invariant position a variable of its own. In GLSL the qualifier alone
+    # says the same, so it is taken out of the module and put back into the text.
+    relaxed = _without_invariance(spirv) if language == "glsl" else spirv
+    source = _convert(relaxed, "spirv-cross", LANGUAGES[language], language.upper())
+    return source if relaxed == spirv else source.replace("\nvoid main()", "\ninvariant gl_Position;\n\nvoid main()", 1)
 
 
 def spirv_text(spirv: bytes) -> str:
     return _convert(spirv, "spirv-dis", [], "text")
+
+
+def _without_invariance(spirv: bytes) -> bytes:
+    """Our modules mark nothing else as invariant than the position that they write."""
+    words = struct.unpack(f"<{len(spirv) // 4}I", spirv)
+    position = 5
+    while position < len(words):
+        end = position + (words[position] >> 16)
+        if words[position] == _DECORATE_WITH_NO_VALUE and words[end - 1] == _INVARIANT:
+            return spirv[: 4 * position] + spirv[4 * end :]
+        position = end
+    return spirv
 
 
 def _convert(spirv: bytes, program: str, arguments: list[str], form: str) -> str:

@@ -82,7 +82,8 @@ def _module(path: Path, stage: str, vulkan: str) -> bytes:
                 Path(folder, "edited").write_bytes(data.decode("utf-8-sig").encode())
             except UnicodeDecodeError as error:
                 raise MalformedError("this is not UTF-8 text", error.start) from None
-            arguments = ["--target-env", f"vulkan{vulkan}", "-S", stage, "edited", "-o", module.name]
+            # For 1.3, glslang spells `discard` and the workgroup size in ways that need further device features.
+            arguments = ["--target-env", f"vulkan{min(vulkan, '1.2')}", "-S", stage, "edited", "-o", module.name]
             done = run_program("glslangValidator", arguments, folder)
         if done.returncode:
             complaints = re.findall(r"(?im)^error: (.*\S)", done.stdout + done.stderr)
