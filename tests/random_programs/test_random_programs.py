@@ -1,0 +1,48 @@
+"""Random programs on both engines. `tools/random_programs.py` runs more of them, and shrinks those that fail."""
+
+import sys
+
+import numpy as np
+import pytest
+
+from gcn2spv import reference
+from gcn2spv.reference.machine import HANDLERS
+from support import ROOT
+from support.engines import device
+
+sys.path.append(str(ROOT / "tools"))
+from program_generator import LEVELS, text_of  # noqa: E402
+from random_programs import OUTPUT, judge_case, make_capture, make_case, shrink  # noqa: E402
+
+QUICK, ALL = 8, 96  # of each level
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("seed", [pytest.param(n, marks=[pytest.mark.slow] * (n >= QUICK)) for n in range(ALL)])
+def test_the_engines_agree(seed, level):
+    case = make_case(seed, level)
+    assert not judge_case(device(), case)[1], case.text
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_programs_are_mostly_executed_and_leave_varied_results(level):
+    reached = written = varied = 0
+    for seed in range(30):
+        case, report = make_case(seed, level), reference.Report()
+        capture = reference.run(make_capture(case.text, case.stage, case.threads, seed), report=report)
+        assert not report.unmapped
+        reached += len(report.reached[case.stage])
+        written += sum(not line.endswith(":") for line in case.text.splitlines())
+        varied += len(np.unique(np.frombuffer(capture.memory.read(OUTPUT, 1 << 16), np.uint32))) > 30
+    assert reached > 0.8 * written
+    assert varied > 20
+
+
+def test_a_planted_fault_is_found_and_shrunk(monkeypatch):
+    monkeypatch.setitem(HANDLERS, "v_sub_i32", HANDLERS["v_add_i32"])
+
+    def fails(case):
+        return "v_sub_i32" in case.text and judge_case(device(), case)[1].startswith("differs")
+
+    case = next(filter(fails, (make_case(4 * n, 1) for n in range(20))))
+    assert len(text_of(shrink(case, fails).body).splitlines()) == 1 < len(text_of(case.body).splitlines())
