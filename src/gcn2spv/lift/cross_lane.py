@@ -8,6 +8,7 @@ from gcn2spv.ir.builder import is_whole_quads
 from gcn2spv.ir.graph import ALL_BITS, Node
 from gcn2spv.ir.types import LANE
 from gcn2spv.lift.registry import lifts
+from gcn2spv.lift.vector.integers import int0, int1
 from gcn2spv.lift.wave import Wave
 
 # Pairs of quad patterns, whose difference is a derivative
@@ -74,7 +75,7 @@ def _write_lane(w: Wave, inst: Instruction) -> None:
 @lifts("v_mbcnt_lo_u32_b32", "v_mbcnt_hi_u32_b32")
 def _count_lanes_below(w: Wave, inst: Instruction) -> None:
     b = w.b
-    lane, bits, addend = b.lane_id(), w.src0(inst), w.src1(inst)
+    lane, bits, addend = b.lane_id(), int0(w, inst), int1(w, inst)
     in_low_half = b.umin(lane, b.const(32))
     high = inst.op.name == "v_mbcnt_hi_u32_b32"
     if bits is b.const(ALL_BITS):

@@ -84,18 +84,15 @@ def _double_from_integer(w: Wave, inst: Instruction) -> None:
     DOUBLE.write_unflushed(w, inst, w.b.pure(op, int0(w, inst)))
 
 
-@lifts("v_cvt_u32_f64")
-def _double_to_unsigned(w: Wave, inst: Instruction) -> None:
-    b = w.b
-    x = b.pure(DOUBLE.clamp, DOUBLE.unflushed_source(w, inst, 0), DOUBLE.zero(b), b.double(0xFFE00000, 0x41EFFFFF))
-    w.set_vgpr(inst.dst, b.pure(float_ops.DOUBLE_TO_UINT, x))
-
-
-@lifts("v_cvt_i32_f64")
-def _double_to_signed(w: Wave, inst: Instruction) -> None:
+@lifts("v_cvt_u32_f64", "v_cvt_i32_f64")
+def _double_to_integer(w: Wave, inst: Instruction) -> None:
     b, x = w.b, DOUBLE.unflushed_source(w, inst, 0)
-    clamped = b.pure(DOUBLE.clamp, x, b.double(0, 0xC1E00000), b.double(0xFFC00000, 0x41DFFFFF))
-    w.set_vgpr(inst.dst, b.select(b.pure(DOUBLE.is_nan, x), b.zero, b.pure(float_ops.DOUBLE_TO_SINT, clamped)))
+    if inst.op.name == "v_cvt_u32_f64":
+        op, least, greatest = float_ops.DOUBLE_TO_UINT, DOUBLE.zero(b), b.double(0xFFE00000, 0x41EFFFFF)
+    else:
+        op, least, greatest = float_ops.DOUBLE_TO_SINT, b.double(0, 0xC1E00000), b.double(0xFFC00000, 0x41DFFFFF)
+    value = b.pure(op, b.pure(DOUBLE.clamp, x, least, greatest))
+    w.set_vgpr(inst.dst, b.select(b.pure(DOUBLE.is_nan, x), b.zero, value))
 
 
 @lifts("v_cvt_f64_f32")

@@ -173,10 +173,20 @@ _rounding("v_trunc", float_ops.TRUNC, float_ops.DTRUNC)
 _rounding("v_rndne", ops.ROUND_EVEN, float_ops.DROUND_EVEN)
 
 
+def _only_clears_a_sign(b: Builder, value: Node) -> bool:
+    """Whether `value` is a legacy product with an ordinary constant, so the plain one but for the sign of a 0."""
+    test, product = value.a, value.c
+    if value.op is not ops.SELECT or value.b is not b.zero or test.op is not ops.FEQ or test.b is not b.zero:
+        return False
+    return product.op is ops.FMUL and product.a is test.a and _is_ordinary(product.b)
+
+
 @lifts("v_fract_f32", "v_fract_f64")
 def _fraction(w: Wave, inst: Instruction) -> None:
     b, p = w.b, precision_of(inst)
     x = p.source(w, inst, 0)
+    if x.op is ops.FABS and _only_clears_a_sign(b, x.a):  # as before Sony's sines
+        x = b.fabs(x.a.c)
     fraction = b.pure(p.pick(float_ops.FRACT, float_ops.DFRACT), p.enlarged(w, x))
     if x.op is not ops.FABS:  # only a negative number can round up to 1
         limit = p.last_before(b, p.bias << p.shift)

@@ -92,8 +92,15 @@ def _select(w: Wave, inst: Instruction) -> None:
             condition = condition.b
         elif b.implies(w.exec, condition.b):
             condition = condition.a
-    otherwise = w.modified(w.src0(inst), inst.modifiers)
-    w.set_vgpr(inst.dst, b.select(condition, w.modified(w.src1(inst), inst.modifiers >> 1), otherwise))
+    otherwise, chosen = w.modified(w.src0(inst), inst.modifiers), w.modified(w.src1(inst), inst.modifiers >> 1)
+    if condition.op is ops.IS_NAN and condition.a is chosen and _passes_nan(otherwise, chosen):
+        condition = b.false
+    w.set_vgpr(inst.dst, b.select(condition, chosen, otherwise))
+
+
+def _passes_nan(value: Node, x: Node) -> bool:
+    """Whether `value` is `limit < x ? limit : x`, which Sony's `frac` guards against NaN once more."""
+    return value.op is ops.SELECT and value.c is x and value.a.op is ops.FLT and value.a.b is x
 
 
 @lifts("v_movreld_b32")
