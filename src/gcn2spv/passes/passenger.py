@@ -56,7 +56,22 @@ class Walk:
             loop = self.b.function.by_number[node.block].loop
             if loop is not None and not loop.holds(user):
                 return self._left[node.number]
-        return self._values.get(node.number, node.bits if node.type == BOOL else node.number)
+        known = self._values.get(node.number, -1)
+        return known if known >= 0 else self._before(node)
+
+    def _before(self, node: Node) -> int:
+        """The value that a node had when the walk began."""
+        if node.type == BOOL:
+            return node.bits
+        while node.op is ops.SELECT and self.steps > 0:
+            self.steps -= 1
+            if self._is_false(node.a.bits):
+                node = node.c
+            elif self._is_false(node.a.bits ^ 1):
+                node = node.b
+            else:
+                break
+        return node.number
 
     def same(self, node: Node, a: int, b: int) -> bool:
         return a == b or (node.type == BOOL and self._is_false(self.logic.differ(a, b)))
@@ -175,11 +190,11 @@ class Walk:
                 and self._is_unchanged(node.b, block)
                 and self._is_unchanged(node.c, block)
             ):
-                return node.bits if node.type == BOOL else node.number
+                return self._before(node)
         return self._fresh(node)
 
     def _is_unchanged(self, node: Node, block: Block) -> bool:
-        return self.value(node, block) == (node.bits if node.type == BOOL else node.number)
+        return self.value(node, block) == self._before(node)
 
 
 def vote_is_private(b: Builder, branch: Block, join: Block, steps: int) -> int:
