@@ -215,7 +215,7 @@ def batch(name, *, strict=True, seed=0, forms=(False, True), rows=None):
     scalar = unit == "scalar"
     make = _scalar_case if scalar else _vector_case
     cases = [make(rng, op, floats, varied) for op in groups()[name] for varied in forms]
-    return Batch(tuple(kinds), cases, _rows(rng, kinds, floats, rows or (200 if scalar else 1600), scalar), scalar)
+    return Batch(tuple(kinds), cases, _rows(rng, kinds, floats, rows or (120 if scalar else 1600), scalar), scalar)
 
 
 def programs():

@@ -120,6 +120,13 @@ PROGRAMS = {
         for pattern in (0x80B1, 0x80FF, 0x041F, 0x401F, 0x00F0, 0x7C1F)
     ),
     "lane counts with a modifier": ".long 0xd2460005, 0x40020014 ; v_mbcnt_lo_u32_b32 v5, s20, -v0\nKEEP v5\n",
+    "an ordered count": """
+        s_mov_b32 m0, 0
+        s_mov_b64 exec, s[18:19]
+        ds_ordered_count v5, v0 offset:0x304 gds
+        s_mov_b64 exec, -1
+        KEEP v5
+    """,
     "flags as operands": "s_mov_b64 vcc, s[16:17]\nKEEP vccz\ns_mov_b64 exec, s[18:19]\ns_mov_b32 s24, execz\n"
     "s_mov_b64 exec, -1\nKEEP s24\n",
     "a carry into EXEC": "v_add_i32 v0, exec, v0, v1\nv_not_b32 v1, v1\ns_mov_b64 exec, -1\nKEEP v0\nKEEP v1\n",

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401
 import gcn2spv.lift.control.branches
+import gcn2spv.lift.control.phases
 import gcn2spv.lift.cross_lane
 import gcn2spv.lift.image.sampling
 import gcn2spv.lift.image.texels
