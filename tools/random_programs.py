@@ -19,7 +19,8 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from program_generator import ALIVE, INPUT_BYTES, LEVELS, OWN_SLOT, RECORD_WORDS, Body, Compound, Generator, text_of
+from program_generator import LEVELS, Body, Compound, Generator, text_of
+from program_statements import ALIVE, INPUT_BYTES, OWN_SLOT, RECORD_WORDS
 
 import gcn2spv
 from gcn2spv import reference
@@ -58,9 +59,9 @@ def make_case(seed: int, level: int) -> Case:
     rng = random.Random(seed * len(LEVELS) + level)
     stage: Stage = "cs" if level < 3 else "ps" if rng.random() < 0.7 else "vs"
     threads = rng.choice((64, 64, 40, 128) if level == 1 else (64, 1, 33, 100, 128, 192))
-    start = ["s_mov_b32 m0, -1"]
+    start = ["s_mov_b32 m0, -1", f"s_mov_b64 {ALIVE}, exec"]
     if stage == "ps":
-        start += [f"s_mov_b64 {ALIVE}, exec", "s_wqm_b64 exec, exec"]
+        start.append("s_wqm_b64 exec, exec")
         for register, byte in (("v14", 0), ("v15", 2)):  # two texels to a pixel, so level 1
             start += [f"v_cvt_f32_ubyte{byte} {register}, v0", f"v_add_f32 {register}, 0.5, {register}"]
             start.append(f"v_mul_f32 {register}, 0.125, {register}")
