@@ -134,6 +134,11 @@ class _Values:
         rows, evaluator = self.tracer.rows, self.jumps.context.evaluator
         if node.op is ops.HOST:
             return self._from_row(node.imm)
+        origin = self.tracer.origin(node)
+        if origin is not None:
+            low, high = self.tracer.row(origin.low), self.tracer.row(origin.high)
+            offsets = self.of(origin.offset, depth) if min(low, high) >= 0 and self._is_near_code(low) else None
+            return self._table([rows.add("load", low, high, rows.add("const", each)) for each in offsets or []])
         if node.op is ops.PHI or node.op is ops.SELECT:
             merged: list[int] = []
             for source in node.args or [node.b, node.c]:
@@ -142,11 +147,6 @@ class _Values:
                     return None
                 merged += [value for value in values if value not in merged]
             return merged
-        origin = self.tracer.origin(node)
-        if origin is not None:
-            low, high = self.tracer.row(origin.low), self.tracer.row(origin.high)
-            offsets = self.of(origin.offset, depth) if min(low, high) >= 0 and self._is_near_code(low) else None
-            return self._table([rows.add("load", low, high, rows.add("const", each)) for each in offsets or []])
         if not is_operation(node) or node.op.arity != 2:
             return None
         left, right = self.of(node.a, depth), self.of(node.b, depth)

@@ -36,6 +36,10 @@ def add_waiting(program: Program, phased: bool) -> None:
     finish = program.end
     program.end = program.cut(finish, 0)
     hub = program.add([], _meet) if phased else None
+    if hub is not None:  # as the only way in it heads the loop, so all waves come to it in the same turn
+        resumes.append((1, program.cut(program.start, 0).block))
+        program.start.step = set_slot(RESUME_AT, 1)
+        link(program.start.block, hub.block)
 
     def wait_for_turn(before: Span, counter: int, after: Span) -> None:
         poll = program.add([], _test_turn(counter), before)
