@@ -1,11 +1,13 @@
 """Each way that a shader can come by a descriptor: the bindings that it gets, and that they run right."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
+import gcn2spv
 from gcn2spv.errors import UnsupportedError
-from gcn2spv.gcn.descriptors import buffer_words, image_words
+from gcn2spv.gcn.descriptors import BufferDescriptor, buffer_words, image_words
 from gcn2spv.options import Options
 from support import engines
 from support import memory_cases as cases
@@ -91,6 +93,13 @@ def test_moving_or_resizing_a_buffer_changes_neither_key_nor_module(layout):
     after.table[2] += 7
     one, other = translated(before), translated(after)
     assert (one.spirv, one.plan.module_key) == (other.spirv, other.plan.module_key)
+
+
+def test_a_guessed_stride_holds_every_field_that_is_used():
+    case = cases.Case().descriptor([0] * 4).do("buffer_load_dword v20, v0, s[16:19], 0 idxen").keep()
+    case.do("buffer_load_dwordx2 v[20:21], v0, s[16:19], 0 idxen offset:20").keep(20, 2)
+    plan = gcn2spv.translate(replace(case.capture().shader(), partial=True)).plan
+    assert [BufferDescriptor(binding.assumed).stride for binding in plan.bindings if binding.assumed] == [28]
 
 
 def test_a_stride_is_in_the_key():

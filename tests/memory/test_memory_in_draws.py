@@ -46,6 +46,7 @@ def pixels(text, table=()):
         "SPI_PS_INPUT_ENA": inputs,
         "SPI_PS_INPUT_ADDR": inputs,
         "SPI_SHADER_COL_FORMAT": 9,
+        "CB_SHADER_MASK": 15,
     }
     targets, corners = [Target(OUTPUT, "rgba32_float")], [Vertex(tuple(corner)) for corner in corners]
     draw = Draw("triangle_list", 3, vertices=corners, width=12, height=12, targets=targets)

@@ -4,7 +4,7 @@ import pytest
 
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.options import Options
-from support import engines
+from support import engines, spirv_text
 from support import memory_cases as cases
 from support.memory_checks import assert_agrees, sources, translated
 
@@ -100,6 +100,20 @@ def test_a_missing_feature_is_named(case, feature):
 
 def test_only_wide_atomics_need_64_bit_integers():
     assert translated(BUFFERS["address_flat"]).plan.requirements.features == ["bufferDeviceAddress"]
+
+
+@pytest.mark.parametrize("flag", ["", "glc", "slc"])
+def test_cache_flags_make_a_binding_coherent(flag):
+    case = cases.Case().descriptor(cases.buffer_words(cases.DATA, 4))
+    case.do(f"buffer_load_dword v20, off, s[16:19], 0 {flag}").keep()
+    assert spirv_text(translated(case).spirv).count("Coherent") == bool(flag)
+
+
+def test_a_record_of_each_threads_own_needs_no_barrier_and_one_branch():
+    case = cases.Case().descriptor(cases.buffer_words(cases.DATA, 64, stride=16))
+    case.do("buffer_load_dwordx4 v[20:23], v0, s[16:19], 0 idxen", "v_not_b32 v20, v20")
+    text = spirv_text(translated(case.do("buffer_store_dwordx4 v[20:23], v0, s[16:19], 0 idxen")).spirv)
+    assert "Barrier" not in text and text.count("OpBranchConditional") == 1
 
 
 def test_global_wave_sync_is_refused():

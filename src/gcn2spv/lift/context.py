@@ -25,23 +25,32 @@ class Context:
         self.loop_candidates: dict[int, list[list[int]] | None] = {}
         self.loop_steps: dict[int, int] = {}  # by how much a loop moves through their table
         self.stored_images: set[int] = set()  # the T#s that are stored to, by the row of their first word
+        self.record_sizes: dict[int, int] = {}  # the least stride that fits the uses of a guessed V#, by first row
         self.loop_writes: dict[int, set[int]] = {}  # and about registers that loops change, by header
+        # and about stand-ins that outlived dead code
+        self.raw_locations: set[int] = set()
+        self.weights_are_values = False
+        self.stream_out_by_stores = False
 
     def restart(self) -> None:
         """Forget what an abandoned lift recorded. Rows stay, since what that lift learned names them."""
         self.plan.key_words = []
         self.plan.attributes = []
+        self.plan.stream_out = []
         self.notes = []
         self._noted = set()
 
     def register(self, name: str, offset: int = 0, width: int = 32, default: int = 0) -> int:
         """A field of a hardware register. Reading it makes it part of the key."""
+        return self.register_bits(name, (1 << width) - 1 << offset, default) >> offset
+
+    def register_bits(self, name: str, mask: int, default: int = 0) -> int:
+        """The same for any of its bits, which stay in place."""
         value = self.shader.registers.get(name, default)
-        mask = (1 << width) - 1 << offset
         known = self.plan.registers.get(name)
         shaping = mask if known is None else mask | known[0]
         self.plan.registers[name] = (shaping, value & shaping)
-        return (value & mask) >> offset
+        return value & mask
 
     def note(self, kind: Literal["guess", "approximation"], text: str, address: int) -> None:
         """Said once, at the first address that it applies to. A negative address is none."""

@@ -10,6 +10,7 @@ from typing import Final, final
 
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, MalformedError, UnsupportedError
+from gcn2spv.gcn.descriptors import BUFFER_STRIDE
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import NONE, Block, Node
@@ -81,6 +82,7 @@ class Resources:
         self._descriptors: dict[tuple[object, ...], Descriptor] = {}
         self._rechecks: list[Recheck] = []
         self._chain_lengths: dict[int, int] = {}
+        self._guesses_hold = True
         self._fetched_in_loops: set[int] = set()
 
     def host(self, row: int) -> Node:
@@ -209,6 +211,13 @@ class Resources:
             self._fetched_in_loops.add(row)
         return False
 
+    def widen_guess(self, descriptor: Descriptor, size: int) -> None:
+        """Say that a record of a guessed V# is used up to `size` bytes. The next lift guesses a stride that fits."""
+        row = descriptor.rows[0]
+        if max(BUFFER_STRIDE.of(descriptor.assumed), self.context.record_sizes.get(row, 0)) < size:
+            self.context.record_sizes[row] = size
+            self._guesses_hold = False
+
     def host_memory(self, name: str, source: str, size: int, space: int = GLOBAL_SPACE) -> Resource:
         """A storage buffer that is not guest memory; see `Binding` for the sources."""
         binding = Binding(source, "storage_buffer", [])
@@ -219,14 +228,14 @@ class Resources:
 
     def settle_loops(self) -> bool:
         """Search again now that loops are whole. False if the shader has to be lifted again with what was found."""
-        settled = self._fetched_in_loops.isdisjoint(self.context.stored_images)
+        settled = self._guesses_hold and self._fetched_in_loops.isdisjoint(self.context.stored_images)
+        steps = self.context.loop_steps.copy()
         for recheck in self._rechecks:
             self.b.block = recheck.block
             search = self._new_search(recheck.site, recheck.source, recheck.words)
-            step = search.step
             found = search.run(recheck.words)
             rows = None if found is None else [each.rows for each in found]
-            if search.step != step:
+            if search.step != steps.get(recheck.site, 0):
                 self.context.loop_steps[recheck.site] = search.step
                 settled = False
             elif rows != recheck.used:
@@ -336,6 +345,10 @@ class Resources:
             if shader.partial and source != "pointer" and self._is_missing(rows):
                 hinted = list(descriptor.hint.words)
                 descriptor.assumed = (hinted + [0] * 4)[: len(rows)] if len(hinted) >= 4 else guess
+                stride = self.context.record_sizes.get(rows[0], 0) if source == "buffer" else 0
+                if stride:
+                    words = descriptor.assumed = descriptor.assumed.copy()
+                    words[1] = words[1] & ~BUFFER_STRIDE.mask | stride << BUFFER_STRIDE.shift
                 place = (
                     f"in user data {path[0]}" + "".join([f", then dword {step}" for step in path[1:]])
                     if path

@@ -21,6 +21,7 @@ from gcn2spv.lift.memory.views import View
 from gcn2spv.lift.memory.windows import cells_at
 from gcn2spv.lift.registry import lifts, register
 from gcn2spv.lift.resources import Choice
+from gcn2spv.lift.stages import stream_out
 from gcn2spv.lift.tracing import buffer_size
 from gcn2spv.lift.wave import Wave
 
@@ -36,6 +37,8 @@ _GUESSES: Final = [
 def lift_buffer(w: Wave, inst: Instruction) -> None:
     shape = SHAPES[inst.op.index]
     words = w.sgprs(inst.resource, 4)
+    if w.interface.streams_out and stream_out.capture(w, inst, shape, words):
+        return
     results = [w.b.zero] * shape.count
     if inst.addr64:
         _by_address(w, inst, shape, words, results)
@@ -114,6 +117,8 @@ def _by_descriptor(w: Wave, inst: Instruction, shape: Shape, words: list[Node], 
             _through_view(w, inst, shape, view, _known_format(w, inst, shape, words), results)
     else:
         for choice in choices:
+            if choice.descriptor.assumed and inst.idxen and not shape.typed and views.is_linear(choice):
+                w.resources.widen_guess(choice.descriptor, inst.buffer_offset + shape.size)
             if not (shape.typed and w.context.options.texel_buffers and _as_texel(w, inst, shape, choice, results)):
                 for view in views.listed_views(w, inst, choice, shape.wide):
                     _through_view(w, inst, shape, view, choice.state[3], results)

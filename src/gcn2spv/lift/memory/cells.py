@@ -98,6 +98,15 @@ def store(w: Wave, cell: Cell, value: Node, size: int = 4) -> None:
     node.args = [kept]
 
 
+def store_all(w: Wave, found: list[Cell], values: list[Node], size: int) -> None:
+    """The operands come first, so that stores under one mask stand together and share a branch."""
+    for cell in found if len(found) > 1 else []:
+        if cell.resource.kind != DEVICE:
+            w.b.add(cell.index, w.b.const(cell.extra))
+    for position, value in enumerate(values):
+        store(w, found[position], value, size)
+
+
 def atomic(w: Wave, cell: Cell, kind: int, operands: list[Node], size: int) -> list[Node]:
     """The old words, or zeros."""
     b = w.b

@@ -124,8 +124,7 @@ def _access(w: Wave, inst: Instruction, form: Form, address: Node, data: list[No
             operands = [replaced, b.and_(b.and_(value, replaced), b.const(~SIGN))]
             results += cells.atomic(w, found[position], memory_ops.ATOMIC_MASKED_OR, operands, 4)
     else:
-        for position, value in enumerate(data):
-            cells.store(w, found[position], value, form.size)
+        cells.store_all(w, found, data, form.size)
     if not inst.gds:
         lds.settle(w, start)
     return results

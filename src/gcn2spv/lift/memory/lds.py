@@ -64,9 +64,11 @@ def lds_cells(w: Wave, address: Node, size: int, limit: Node) -> list[Cell]:
 
 def gds_cells(w: Wave, address: Node, size: int, limited: bool) -> list[Cell]:
     b, m0 = w.b, w.sgpr(M0)
-    ok = below(b, address, b.field(m0, 0, 16)) if limited else b.true
-    address = b.add(address, b.lshr(m0, b.const(16)))
-    ok = b.both(ok, below(b, address, b.const(_MOST_BYTES + 1 - size)))
+    base, length = b.lshr(m0, b.const(16)), b.field(m0, 0, 16)
+    ok = below(b, address, length) if limited else b.true
+    address = b.add(address, base)
+    if not limited or base.bits + length.bits + size > _MOST_BYTES:
+        ok = b.both(ok, below(b, address, b.const(_MOST_BYTES + 1 - size)))
     index, shift = dword_index(b, address), first_bit(b, address, size)
     return [Cell(gds(w), index, NONE, extra, ok, shift) for extra in range((size + 3) // 4)]
 

@@ -64,8 +64,7 @@ def transfer(w: Wave, inst: Instruction, shape: Shape, found: list[Cell], result
         for position, value in enumerate(old):
             results[position] = b.or_(results[position], value)
     elif not shape.loads:
-        for position, value in enumerate(_data(w, inst)):
-            cells.store(w, found[position], value, shape.size)
+        cells.store_all(w, found, _data(w, inst), shape.size)
     elif shape.dwords:
         for position, cell in enumerate(found):
             results[position] = cells.load(w, cell, results[position])
@@ -86,8 +85,7 @@ def load_typed(w: Wave, inst: Instruction, shape: Shape, found: list[Cell], form
 def store_typed(w: Wave, inst: Instruction, shape: Shape, found: list[Cell], form: Format, selectors: int) -> None:
     _keep_coherent(w, inst, shape, found[0])
     components = conversion.unselected(w.b, form, _data(w, inst), selectors)
-    for position, dword in enumerate(conversion.encode(w.b, form, components)):
-        cells.store(w, found[position], dword, form.size)
+    cells.store_all(w, found, conversion.encode(w.b, form, components), form.size)
 
 
 def _data(w: Wave, inst: Instruction) -> list[Node]:
