@@ -20,6 +20,7 @@ from piglet_glsl import CUBE_KIND, compile_glsl, textures, uniforms
 import gcn2spv
 from gcn2spv import files
 from gcn2spv.capture import Capture, Memory
+from gcn2spv.capture.compare import differences
 from gcn2spv.capture.maker import Maker
 from gcn2spv.capture.recording import draw_extents
 from gcn2spv.capture.seeding import float_bits
@@ -29,7 +30,7 @@ from gcn2spv.files.container import Container
 from gcn2spv.files.hints import Locator
 from gcn2spv.files.reflection import CONSTANT_BUFFER_KIND, type_name
 from gcn2spv.gcn import descriptors, formats
-from gcn2spv.gcn.instruction import VOP1, VOP2, VOP3
+from gcn2spv.gcn.instruction import BRANCH, SAMPLES, VOP1, VOP2, VOP3
 from gcn2spv.gcn.layout import Layout
 from gcn2spv.gcn.opcodes import BY_NAME
 from gcn2spv.plan.model import Attribute, Binding, Plan
@@ -39,7 +40,7 @@ Floats = NDArray[np.float64]
 
 RELATIVE = {"vs": 2.0**-14, "ps": 2.0**-9}  # colours leave as halves, rounded toward zero
 ABSOLUTE = {"vs": 2.0**-14, "ps": 2.0**-11}
-NUDGE = 2.0**-20
+NUDGE, NUDGED_RUNS = 2.0**-20, 16
 LARGEST_HALF = 65504
 MAGIC = struct.pack("<I", 0xE891BC71)
 FEWEST_SETS, MOST_SETS, ATTEMPTS = 3, 8, 32
@@ -71,17 +72,20 @@ class Result:
 class PigletMaker(Maker):
     """The reflection says which words are floats, integers and booleans."""
 
-    def __init__(self, shader: gcn2spv.Shader, container: Container) -> None:
-        super().__init__(shader, filtered=True)
+    def __init__(self, shader: gcn2spv.Shader, container: Container, filtered: bool = True) -> None:
+        super().__init__(shader, filtered)
         self.container = container
 
     def capture(self, seed: str) -> Capture:
         capture, random = super().capture(seed), Random(seed)
+        has_sizes = random.random() < 0.5
         for address, kind in uniform_words(capture, self.container):
             data = capture.memory.read_or_zero(address, 4)
             (integer,), (real,) = struct.unpack("<I", data), struct.unpack("<f", data)
             if kind == "bias":
                 integer = float_bits(float(address % 16 >= 8))  # no offset, a scale of 1
+            elif kind == "float2" and has_sizes:  # often a resolution
+                integer = float_bits(random.randrange(6, 12))
             elif kind.startswith("bool"):
                 integer = random.randrange(2)
             elif kind.startswith("int"):
@@ -149,13 +153,19 @@ def glsl_plan(capture: Capture, container: Container, nudge: float) -> Plan:
 
 
 def with_smooth_textures(shader: gcn2spv.Shader) -> gcn2spv.Shader:
-    """Floats with mips, which are filtered finely enough for a last bit in a coordinate not to show."""
+    """Floats, which are filtered finely enough for a last bit in a coordinate not to show.
+
+    They have mips unless a sample follows a branch: GLSL leaves the level undefined where neighbours part ways.
+    """
+    instructions = [inst for inst in Layout(shader).items.values() if inst]
+    first_branch = min((inst.address for inst in instructions if inst.op.flags & BRANCH), default=1 << 32)
+    last_level = 0 if any(inst.op.flags & SAMPLES and inst.address > first_branch for inst in instructions) else 4
     hints = dict(shader.hints)
     for path, hint in hints.items():
         if len(hint.words) == 8:
             kind = descriptors.ImageDescriptor(hint.words).type
             words = descriptors.image_words(
-                0, 16, 16, type=kind, data_format=14, number_format=formats.FLOAT, last_level=4
+                0, 16, 16, type=kind, data_format=14, number_format=formats.FLOAT, last_level=last_level
             )
             hints[path] = replace(hint, words=tuple(words))
     return replace(shader, hints=hints)
@@ -167,7 +177,7 @@ def nudged(capture: Capture, container: Container, seed: int) -> Capture:
 
     def moved(bits: NDArray[np.uint32]) -> NDArray[np.uint32]:
         factors = 1 + NUDGE * generator.choice((-1, 1), bits.shape)
-        return (bits.view(np.float32) * factors).astype(np.float32).view(np.uint32)
+        return np.asarray(bits.view(np.float32) * factors, np.float32).view(np.uint32)
 
     spans = [
         (address, 4) for address, kind in uniform_words(capture, container) if not kind.startswith(("int", "bool"))
@@ -202,7 +212,7 @@ class Comparison:
         self.container = files.read_container(*files.read_source(path))
         self.shader = with_smooth_textures(gcn2spv.load(path))
         self.spirv = compile_glsl(self.container, self.shader)
-        self._spreads: dict[str, Floats] = {}
+        self._nudged: dict[tuple[str, int], Floats] = {}
 
     def glsl(self, capture: Capture, nudge: float = 0.0) -> Floats:
         after, plan = capture.copy(), glsl_plan(capture, self.container, nudge)
@@ -219,13 +229,15 @@ class Comparison:
         stage, defined = self.shader.stage, np.isfinite(expected)
         distance = np.nan_to_num(np.abs(expected - found), nan=np.inf)
         wrong = defined & (distance > ABSOLUTE[stage] + RELATIVE[stage] * np.abs(expected))
-        if wrong.any():
-            if capture.note not in self._spreads:
-                others = [self.glsl(nudged(capture, self.container, seed), NUDGE * (-1) ** seed) for seed in range(4)]
-                self._spreads[capture.note] = np.nan_to_num(np.abs(expected - others), nan=np.inf).max(axis=0)
-            unstable = wrong & (distance <= 4 * self._spreads[capture.note])
-            result.unstable += int(unstable.sum())
-            wrong &= ~unstable
+        beyond = int(wrong.sum())
+        for number in range(NUDGED_RUNS):
+            if not wrong.any():
+                break
+            if (capture.note, number) not in self._nudged:
+                changed = nudged(capture, self.container, number)
+                self._nudged[capture.note, number] = self.glsl(changed, (-1) ** number / (1 + number // 2))
+            wrong &= distance > 2 * np.nan_to_num(np.abs(expected - self._nudged[capture.note, number]), nan=np.inf)
+        result.unstable += beyond - int(wrong.sum())
         result.values += len(expected)
         result.undefined += int((~defined).sum())
         if not wrong.any():
@@ -250,7 +262,8 @@ class Comparison:
         expectations = [self.glsl(trial.capture) for trial in trials]
         for trial, expected in zip(trials, expectations, strict=True):
             difference = self.judge(trial.capture, expected, self.translated(trial.capture), result)
-            result.difference = result.difference or difference
+            if difference and not result.difference:
+                result.difference = f"{difference}; {self.blame(seed)}"
         exports = trials[0].capture.draw and trials[0].capture.draw.exports
         width = exports.stride // 4 if exports else 4
         result.varies = len(np.unique(np.nan_to_num(expectations).reshape(-1, width), axis=0)) > 1
@@ -260,6 +273,15 @@ class Comparison:
                 for trial, expected in zip(trials, expectations, strict=True)
             )
         return result
+
+    def blame(self, seed: int) -> str:
+        """The reference runs the file's code without the translator."""
+        for trial in PigletMaker(self.shader, self.container, filtered=False).best(seed, FEWEST_SETS):
+            after = trial.capture.copy()
+            self.device.run(after)
+            if differences(trial.after, after, RELATIVE["ps"]):
+                return "the reference interpreter disagrees with the translation too"
+        return "the reference interpreter agrees with the translation, so the file's code departs from its own GLSL"
 
     def wrong_instruction(self, reached: set[int], random: Random) -> tuple[int, int] | None:
         """The offset of one instruction, chosen at random, and its first word with another opcode."""

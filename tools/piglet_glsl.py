@@ -15,6 +15,7 @@ from gcn2spv.errors import UnsupportedError
 from gcn2spv.files.container import FIRST_VARYING, Container, Resource, Variable
 from gcn2spv.files.reflection import CONSTANT_BUFFER_KIND, USER_SEMANTIC
 from gcn2spv.shader import Shader
+from gcn2spv.vulkan.installed import tools_folder
 
 CUBE_KIND = 4
 _LANGUAGE = set(
@@ -22,7 +23,7 @@ _LANGUAGE = set(
     mat2 mat3 mat4 vec2 vec3 vec4 ivec2 ivec3 ivec4 bvec2 bvec3 bvec4 uniform attribute varying sampler2D samplerCube
     radians degrees sin cos tan asin acos atan pow exp log exp2 log2 sqrt inversesqrt abs sign floor ceil fract mod min
     max clamp mix step smoothstep length distance dot cross normalize faceforward reflect refract matrixCompMult
-    lessThan lessThanEqual greaterThan greaterThanEqual equal notEqual any all not dFdx dFdy fwidth
+    lessThan lessThanEqual greaterThan greaterThanEqual equal notEqual any all not
     gl_Position gl_PointSize gl_FragCoord gl_FrontFacing gl_PointCoord""".split()  # noqa: SIM905
 )
 # Name, coordinate type, then the call with `S` for the sampler. `x` is the bias or the level.
@@ -32,6 +33,8 @@ _LOOKUPS = [
     ("texture2DProj", "vec4", "textureProj(S, p"),
     ("textureCube", "vec3", "texture(S, p"),
 ]
+# GLSL ES leaves these open. The console's compiler makes `atan` a cubic, which is up to 0.0102 off.
+_ERRORS = {"sin": "1e-6 * (1 + abs(x))", "cos": "1e-6 * (1 + abs(x))", "atan": "0.0102"}
 _DECLARATION = re.compile(r"\b(uniform|attribute|varying)\s+(\w+)\s+([^;]+);")
 _UNDEFINED = "uintBitsToFloat(0x7FC00000u)"
 
@@ -47,15 +50,16 @@ def uniforms(container: Container) -> list[Variable]:
 def compile_glsl(container: Container, shader: Shader) -> bytes:
     """Binding 0 holds the constants, 1 + 2n texture n and 2 + 2n its sampler. Attribute n is at location n.
 
-    Whatever the source leaves unwritten comes out as NaN. The push constant is an error to add to inexact functions.
+    Whatever the source leaves unwritten comes out as NaN. The push constant, -1 to 1, scales the error of `_ERRORS`.
     """
     suffix = "frag" if container.stage == "ps" else "vert"
-    expanded = _glslang(container.glsl, suffix, "-E").decode()
+    expanded = _glslang(container.glsl or "", suffix, "-E").decode()
     return _glslang(_Port(container, shader).text(expanded), suffix, "--target-env", "vulkan1.2", "-o", "out")
 
 
 def _glslang(text: str, suffix: str, *flags: str) -> bytes:
-    program = shutil.which("glslang") or shutil.which("glslangValidator")
+    program = shutil.which("glslang", path=tools_folder() / "bin") or shutil.which("glslang")
+    program = program or shutil.which("glslangValidator")
     if program is None:
         raise UnsupportedError("glslang is not on the PATH: tools/install_tools.py installs it")
     with tempfile.TemporaryDirectory() as folder:
@@ -99,14 +103,18 @@ class _Port:
                 #define es_gl_FragColor es_gl_FragData[0]"""
             self._after.append("color = es_gl_FragColor;")
         else:
-            head = ""
+            # A shader without varyings still exports one parameter, of no meaning.
+            head = "" if self._container.vertex_exports else "layout(location = 0) out vec4 unused;"
+            self._before.append(head and f"unused = vec4({_UNDEFINED});")
             self._before.append(f"gl_Position = vec4({_UNDEFINED});")
         return "\n".join(
             [
                 "#version 450",
+                "#extension GL_KHR_shader_subgroup_quad : enable",
                 "layout(binding = 0, std430) readonly buffer Constants { uint words[]; };",
                 "layout(push_constant) uniform Error { float nudge; };",
                 head,
+                *self._derivatives(),
                 *self._inexact_functions(),
                 *self._interface,
                 *self._lookups(),
@@ -115,11 +123,24 @@ class _Port:
             ]
         )
 
+    def _derivatives(self) -> Iterator[str]:
+        """GLSL ES allows fine or coarse ones. The console's are coarse, and lavapipe's are fine whatever is asked."""
+        for kind in ("float", "vec2", "vec3", "vec4") if self._is_pixel else ():
+            for name, lane in (("dFdx", 1), ("dFdy", 2)):
+                difference = f"subgroupQuadBroadcast(x, {lane}) - subgroupQuadBroadcast(x, 0)"
+                yield f"{kind} es_{name}({kind} x) {{ return {difference}; }}"
+            yield f"{kind} es_fwidth({kind} x) {{ return abs(es_dFdx(x)) + abs(es_dFdy(x)); }}"
+
     def _inexact_functions(self) -> Iterator[str]:
-        for name in ("sin", "cos"):
-            for kind in ("float", "vec2", "vec3", "vec4"):
-                yield f"{kind} near_{name}({kind} x) {{ return {name}(x) + nudge * (1 + abs(x)); }}"
-            yield f"#define {name} near_{name}"
+        kinds = ("float", "vec2", "vec3", "vec4")
+        for name, error in _ERRORS.items():
+            yield from (f"{kind} near_{name}({kind} x) {{ return {name}(x) + nudge * {error}; }}" for kind in kinds)
+        for kind in kinds:
+            yield f"{kind} near_atan({kind} y, {kind} x) {{ return atan(y, x) + nudge * {_ERRORS['atan']}; }}"
+            for bound in dict.fromkeys((kind, "float")):  # undefined where the bounds cross
+                either = "nudge < 0 ? max(min(x, high), low) : min(max(x, low), high)"
+                yield f"{kind} near_clamp({kind} x, {bound} low, {bound} high) {{ return {either}; }}"
+        yield from (f"#define {name} near_{name}" for name in (*_ERRORS, "clamp"))
 
     def _declare(self, storage: str, kind: str, declarators: str) -> Iterator[str]:
         for declarator in declarators.split(","):

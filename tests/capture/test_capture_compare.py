@@ -40,7 +40,7 @@ def test_places_are_named():
     (line,) = differences(holding("f", *[0] * 16, draw=exports), holding("f", *[0] * 13, 2, 0, 0, draw=exports))
     assert line == "0x134 (vertex 1, param0.y): 0x00000000 (0.0) against 0x40000000 (2.0)"
     draw = Draw("point_list", 1, width=2, targets=[Target(0x100, "r8_unorm")])
-    first, second = holding("B", 0, 0, 0, 0, draw=draw), holding("B", 1, 51, 0, 9, draw=draw)
+    first, second = holding("B", 0, 0, 0, 0, draw=draw), holding("B", 1, 51, 0, 64, draw=draw)
     second.gds[8] = 1
     assert [line.split(":")[0] for line in differences(first, second, 1e-3)] == [
         "mrt0 pixel (1, 0)",

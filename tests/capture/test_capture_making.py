@@ -23,7 +23,8 @@ def bare(text, stage="cs"):
 @pytest.mark.parametrize(
     "find_descriptor",
     [
-        "s_load_dwordx2 s[4:5], s[0:1], 3\ns_add_u32 s4, s4, 64\ns_addc_u32 s5, s5, 0\ns_load_dwordx4 s[8:11], s[4:5], 2",
+        "s_load_dwordx2 s[4:5], s[0:1], 3\ns_add_u32 s4, s4, 64\ns_addc_u32 s5, s5, 0\n"
+        "s_load_dwordx4 s[8:11], s[4:5], 2",
         "s_buffer_load_dwordx4 s[8:11], s[0:3], 8",
         "s_load_dwordx4 s[8:11], s[0:1], 0\ns_and_b32 s9, s9, 0x3fffffff",
         "s_load_dword s4, s[0:1], 0\ns_cmp_eq_u32 s4, 0\ns_cselect_b32 s4, 16, 32\ns_load_dwordx4 s[8:11], s[0:1], s4",
@@ -31,7 +32,7 @@ def bare(text, stage="cs"):
 )
 def test_descriptors_are_invented_wherever_the_code_looks(find_descriptor):
     (trial,) = Maker(bare(f"{find_descriptor}\nv_not_b32 v1, v0\n{STORE}")).best(0, 1)
-    assert trial.changed_words == 64
+    assert len(trial.changes) == 64
     assert_engines_agree(parse(dumps(trial.capture)))
 
 

@@ -7,6 +7,7 @@ from typing import Final
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 import gcn2spv
 from gcn2spv import reference
@@ -31,6 +32,7 @@ from gcn2spv.shader import Shader
 _ATTEMPTS: Final = 12
 _STEP_LIMIT: Final = 40_000
 _STEPS_IN_ALL: Final = 100_000
+_VARIED: Final = 16  # distinct results, which are worth some more attempts
 _ROUNDS: Final = 4
 _RECORDS: Final = 1024
 _BUFFER_BYTES: Final = 1 << 16
@@ -38,7 +40,6 @@ _MOST_STRAY_BLOCKS: Final = 1024
 _VERTICES: Final = 48
 _SIDE: Final = 8  # of a target; a power of two, so that the weights of vertices are exact
 _TEXTURE_SIDE: Final = 16
-_GDS_SEEDED: Final = 4096
 _LINEAR: Final = 8
 # By SPI_SHADER_COL_FORMAT's codes.
 _TARGET_FORMATS: Final = {
@@ -64,10 +65,17 @@ class Trial:
     steps: int
 
     @cached_property
-    def changed_words(self) -> int:
-        pairs = [(a.data, b.data) for a, b in zip(self.capture.memory.regions, self.after.memory.regions, strict=True)]
-        pairs.append((self.capture.gds, self.after.gds))
-        return sum(int(np.count_nonzero(words_of(a) != words_of(b))) for a, b in pairs)
+    def changes(self) -> NDArray[np.uint32]:
+        """The new value of each word that the run changed."""
+        before, after = (
+            [*(region.data for region in run.memory.regions), run.gds] for run in (self.capture, self.after)
+        )
+        pairs = zip(map(words_of, before), map(words_of, after), strict=True)
+        return np.concatenate([new[new != old] for old, new in pairs])
+
+    @cached_property
+    def variety(self) -> int:
+        return len(np.unique(self.changes))
 
 
 def make_capture(shader: Shader, seed: int = 0) -> Capture:
@@ -108,7 +116,9 @@ class Maker:
             except Error as error:  # seeded data can be a bad descriptor, or the target of a jump
                 failure = error
             chosen = _widest(trials, fewest, most)
-            if len(chosen) >= fewest and all(trial.changed_words for trial in chosen):
+            if len(chosen) >= fewest and min(trial.variety for trial in chosen) > (
+                _VARIED if attempt < attempts // 2 else 0
+            ):
                 complete = set().union(*(trial.reached for trial in chosen)) == self.addresses
                 if complete or sum(trial.steps for trial in trials) > _STEPS_IN_ALL:
                     break
@@ -171,8 +181,7 @@ class Maker:
             name=shader.name,
         )
         if any(binding.source == "gds" for binding in self._plan.bindings):
-            counters = [seeder.random.choice((0, seeder.integer())) for _ in range(_GDS_SEEDED // 4)]
-            capture.gds[:] = np.array(counters, "<u4").tobytes().ljust(GDS_BYTES, b"\0")
+            capture.gds[:] = seeder.counters(GDS_BYTES // 4).tobytes()
         if self._draw is None:
             x, y = (1 + self._field("COMPUTE_PGM_RSRC2", f"TGID_{axis}_EN") for axis in "XY")
             capture.dispatch = x, y, 1
@@ -304,11 +313,12 @@ class Maker:
 
 
 def _widest(trials: list[Trial], fewest: int, most: int) -> list[Trial]:
-    """Each is chosen for having an effect, then for the instructions that it adds to those before it."""
-    left, chosen = list(trials), []
+    """Each is chosen for having an effect, then for the instructions that it adds, then for varied results."""
+    left = list(trials)
+    chosen: list[Trial] = []
     reached: set[int] = set()
     while left and len(chosen) < max(fewest, most):
-        scores = [(trial.changed_words > 0, len(trial.reached - reached), trial.changed_words) for trial in left]
+        scores = [(trial.variety > 0, len(trial.reached - reached), trial.variety) for trial in left]
         trial = left.pop(scores.index(max(scores)))
         if len(chosen) >= fewest and trial.reached <= reached:
             break

@@ -106,23 +106,31 @@ class Seeder:
         self.random = Random(seed)
         self._habits = habits
         self._generator = np.random.Generator(np.random.PCG64(self.random.getrandbits(64)))
-        self._lowest_float = self.random.choice((-2.0, -1.0, _STEP))
+        self._lowest_float = self.random.choice((-4.0, -2.0, -1.0, _STEP))
+        self._meets_constants = self.random.random() < 0.25  # so that several tests for equality hold at once
         self._integers = self.random.choice(((1, 5), (0, 9), (1, 33), (64, 257)))
 
     def floats(self, count: int) -> NDArray[np.uint32]:
         low = round(self._lowest_float / _STEP)
         steps = self._generator.integers(low, max(-low, round(1 / _STEP)), count)
-        return (steps * _STEP).astype(np.float32).view(np.uint32)
+        return np.asarray(steps * _STEP, np.float32).view(np.uint32)
+
+    def counters(self, count: int) -> NDArray[np.uint32]:
+        return self._generator.integers(*self._integers, count, np.uint32) * (self._generator.random(count) < 0.75)
 
     def bytes_of_noise(self, size: int) -> bytes:
         return self._generator.bytes(size)
 
     def words(self, count: int) -> NDArray[np.uint32]:
         """The contents of a buffer: floats, small integers, or indices that differ, so that stores do not collide."""
+        if self.random.random() < 0.25:  # records have fields of both kinds, and flags
+            kinds = self.floats(count), self.floats(count) & 0x80FFFFFF | 1 << 30, self.counters(count)
+            mixed: NDArray[np.uint32] = np.choose(self._generator.integers(0, len(kinds), count), kinds)
+            return mixed
         if self.random.random() < min(0.1 + 1.5 * self._habits.float_share, 0.95):
             return self.floats(count)
         if self.random.random() < 0.5:
-            return (np.arange(count) & -256 | np.resize(self._generator.permutation(256), count)).astype(np.uint32)
+            return np.asarray(np.arange(count) & -256 | np.resize(self._generator.permutation(256), count), np.uint32)
         return self._generator.integers(0, self.random.choice((2, 4, 16, 256)), count, np.uint32)
 
     def scalar(self, key: Key) -> int | None:
@@ -130,6 +138,8 @@ class Seeder:
         use = self._habits.uses.get(key)
         if use is None:
             return None
+        if use.compared_with and self._meets_constants:
+            return self.random.choice(use.compared_with)
         if not use.compared_with or self.random.random() < 0.25:
             return int(self.floats(1)[0]) if use.is_float else self.integer()
         constant = self.random.choice(use.compared_with)

@@ -92,4 +92,4 @@ def _check(path: str, args: argparse.Namespace, device: "Device") -> tuple[str, 
             for note in notes:
                 report(f"{name}: {note}")
             return f"the reference and Vulkan differ at {first}", trial.capture
-    return f"the engines agree ({sum(trial.changed_words for trial in trials)} words changed{coverage})", None
+    return f"the engines agree ({sum(len(trial.changes) for trial in trials)} words changed{coverage})", None

@@ -14,6 +14,7 @@ from gcn2spv.translation import Translation
 from gcn2spv.vulkan.binding import Binder
 from gcn2spv.vulkan.drawing import Drawing, vulkan_stages
 from gcn2spv.vulkan.heap import AlignmentError
+from gcn2spv.vulkan.installed import tools_environment
 from gcn2spv.vulkan.job import DeviceInfo, Job
 from gcn2spv.vulkan.worker import Worker
 
@@ -83,6 +84,8 @@ class Device:
     def run_translated(self, capture: Capture, translations: Mapping[Stage, Translation]) -> list[Note]:
         """The same with modules that are at hand. No two may share a binding or a byte of push constants."""
         notes = [note for translation in translations.values() for note in translation.notes]
+        if "robustBufferAccess2" not in self.info.features:
+            notes.append(Note("approximation", f"{self.info.name} does not promise zeros past the end of a buffer"))
         try:
             capture.validate()
             if capture.dispatch:
@@ -109,7 +112,9 @@ class Device:
 
     def _worker(self, size: int) -> Worker:
         if size not in self._workers or not self._workers[size].alive:
-            self._workers[size] = Worker(self._name, self._validate, {_WIDTH_VARIABLE: str(32 * size)})
+            # Most modules run once, and lavapipe compiles them several times faster with LLVM's optimiser off.
+            environment = {_WIDTH_VARIABLE: str(32 * size), "GALLIVM_PERF": os.environ.get("GALLIVM_PERF", "nopt")}
+            self._workers[size] = Worker(self._name, self._validate, tools_environment() | environment)
         return self._workers[size]
 
 

@@ -173,7 +173,7 @@ class Drawing:
         exported = helpers.output_locations(self._pixel) if self._pixel else set()
         channels = self._capture.registers.get("CB_SHADER_MASK", 0xFFFFFFFF)
         for target in draw.targets:
-            blend = target.blend and (target.blend.source, target.blend.destination, target.blend.operation)
+            blend = (target.blend.source, target.blend.destination, target.blend.operation) if target.blend else None
             view = attach(_target_format(target), "color_attachment", {"color": target})
             mask = channels >> 4 * target.slot & 15 if target.slot in exported else 0
             raster.colors[target.slot] = Attachment(view, mask, blend)
@@ -183,7 +183,9 @@ class Drawing:
             if draw.samples > 1:
                 raise UnsupportedError("a multisampled depth target cannot be copied to or from a Vulkan device")
             raster.stencil = "stencil" in surfaces
-            planes = {aspect: surfaces[aspect] for aspect in ("depth", "stencil") if aspect in surfaces}
+            planes: dict[str, Target] = {
+                aspect: surfaces[aspect] for aspect in ("depth", "stencil") if aspect in surfaces
+            }
             raster.depth = attach(
                 _D32_SFLOAT_S8_UINT if raster.stencil else D32_SFLOAT, "depth_stencil_attachment", planes
             )

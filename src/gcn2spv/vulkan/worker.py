@@ -19,7 +19,7 @@ from gcn2spv.vulkan.job import DeviceError, DeviceInfo, Job
 _START_SECONDS: Final = 60
 _NO_DRIVER: Final = (
     "install a Vulkan driver and loader, such as mesa-vulkan-drivers (Debian) or mesa-lavapipe and libvulkan-loader "
-    "(conda-forge); VK_DRIVER_FILES names a driver that is not in the system's folders"
+    "(conda-forge); or run tools/install_tools.py, and set GCN2SPV_TOOLS to its folder"
 )
 
 

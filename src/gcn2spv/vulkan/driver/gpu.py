@@ -143,13 +143,14 @@ class Gpu:
 
     def _choose(self, wanted: str | None) -> Any:
         devices = list(vk.vkEnumeratePhysicalDevices(self._instance))
-        names = [vk.vkGetPhysicalDeviceProperties(device).deviceName for device in devices]
+        properties = [vk.vkGetPhysicalDeviceProperties(device) for device in devices]
+        names = [each.deviceName for each in properties]
         if not devices:
             raise vk.VkErrorIncompatibleDriver
         part = (wanted or "lavapipe").lower().replace("lavapipe", "llvmpipe")
-        for number, name in enumerate(names):
-            if part == str(number) if part.isdigit() else part in name.lower():
-                return devices[number]
+        matching = [n for n, name in enumerate(names) if (part == str(n) if part.isdigit() else part in name.lower())]
+        if matching:  # of two lavapipes, the newer
+            return devices[max(matching, key=lambda number: properties[number].apiVersion)]
         if wanted:
             listed = ", ".join(f"{number} ({name})" for number, name in enumerate(names))
             raise DeviceError(f"no Vulkan device matches {wanted!r}: choose from {listed}")
@@ -174,6 +175,7 @@ class Gpu:
         features = {name for part in (structures[0].features, *structures) for name, on in _numbers(part).items() if on}
         features |= {name for name, bit in _SUBGROUP_OPERATIONS.items() if eleven.subgroupSupportedOperations & bit}
         features |= {name for name in _FLOAT_CONTROLS if getattr(twelve, name)}
+        features |= {"shaderStencilExport"} if "VK_EXT_shader_stencil_export" in self.extensions else set()
 
         sizes = [size for size in (4, 8, 16, 32, 64) if thirteen.minSubgroupSize <= size <= thirteen.maxSubgroupSize]
         if not thirteen.requiredSubgroupSizeStages & vk.VK_SHADER_STAGE_COMPUTE_BIT:
