@@ -18,9 +18,9 @@ REPEATS = 9  # as in measure.cpp
 def python_microseconds(shader: gcn2spv.Shader, options: gcn2spv.Options) -> float:
     times = []
     for _ in range(REPEATS):
-        start = time.perf_counter()
+        start = time.thread_time()
         gcn2spv.translate(shader, options)
-        times.append(time.perf_counter() - start)
+        times.append(time.thread_time() - start)
     return 1e6 * min(times)
 
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <chrono>
+#include <ctime>
 #include <string>
 #include <thread>
 
@@ -17,10 +17,16 @@ static double resident_megabytes() {
     return resident * double(sysconf(_SC_PAGESIZE)) / 1e6;
 }
 
+static double thread_microseconds() {
+    timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return 1e6 * double(now.tv_sec) + 1e-3 * double(now.tv_nsec);
+}
+
 template <typename F> static double microseconds(int repeats, F action) {
-    auto start = std::chrono::steady_clock::now();
+    double start = thread_microseconds();
     for (int i = 0; i < repeats; i++) action();
-    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / repeats;
+    return (thread_microseconds() - start) / repeats;
 }
 
 template <typename F> static double best_of(int rounds, int repeats, F action) {
