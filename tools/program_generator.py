@@ -43,6 +43,7 @@ class Generator(Statements):
         self._left = rng.randint(5, 18)
         common: list[Maker] = [self._select, self._carry, self._float, self._scalar, self._mask, self._merge_mask]
         common += [self._load, self._scalar_load, self._indexed, self._call, self._switch, self._if_aside, self._leave]
+        common.append(self._held_descriptor)
         common += [self._if, self._if, self._if_else, self._uniform_if, self._irreducible, self._vector_branch]
         common += [self._latch_loop, self._break_loop, self._counted_loop, self._vector_loop]
         rare: list[Maker] = []
@@ -177,6 +178,18 @@ class Generator(Statements):
         head += "".join(f"s_branch {label}\n" for label in (second, end, first, second))
         inner = self._inner(place)
         return Compound([f"{head}{first}:", self._body(inner), f"{second}:", self._body(inner), f"{end}:"])
+
+    def _held_descriptor(self, place: Place) -> Compound | None:
+        """A V# for part of the input is made before the body, at times one of two, and used after it."""
+        if not self._nests(place):
+            return None
+        first, skip = 40 + 8 * place.depth, self._label()
+        head = f"s_mov_b64 {_own(place, 0)}, s[0:1]\ns_mov_b64 {_own(place, 1)}, s[2:3]\ns_movk_i32 s{first + 2}, 200\n"
+        if self.rng.random() < 0.5:
+            head += f"{self._scc()}\ns_cbranch_scc1 {skip}\n"
+        head += f"s_add_u32 s{first}, s{first}, {64 * self.rng.randint(1, 8)}\n{skip}:"
+        tail = f"v_and_b32 v10, 0xfc, {self._v()}\nbuffer_load_dword {self._v()}, v10, s[{first}:{first + 3}], 0 offen"
+        return Compound([head, self._body(self._inner(place, all_waves=True)), tail])
 
     def _call(self, place: Place) -> Compound | None:
         """One routine, called twice."""

@@ -32,6 +32,7 @@ class Lifter:
         self.jumps = Jumps(context)
         self.partly_filled = False
         self.phased = False
+        self._phases_postponed = False  # until the jumps are known
         self._computed: list[tuple[Jump, Node, Node, int]] = []
 
     def lift(self) -> Wave:
@@ -54,8 +55,10 @@ class Lifter:
             if ssa.settled:
                 ssa.remove_trivial_phis()
                 if self._settle_jumps(wave) and wave.resources.settle_loops():
-                    self.jumps.record_code()
-                    return wave
+                    if not self._phases_postponed:
+                        self.jumps.record_code()
+                        return wave
+                    self.phased, context.loop_candidates, context.loop_writes = True, {}, {}
             program.function.release()
         raise LimitError(f"the targets of jumps are still changing after {_ROUNDS} passes", 0)
 
@@ -69,14 +72,19 @@ class Lifter:
                 program.start.step = compute.test_launched
                 link(program.start.block, program.end.block)
             ordered = program.traits & traits.COUNTS_IN_ORDER != 0
-            self.phased = self.phased or (ordered and compute.group_threads(self.context) > 64)
+            needs_phases = not self.phased and ordered and compute.group_threads(self.context) > 64
+            self._phases_postponed = needs_phases and any(span.jump is not None for span in program.spans)
+            self.phased = self.phased or (needs_phases and not self._phases_postponed)
             if ordered or self.phased:
                 phases.add_waiting(program, self.phased)
         reshape.make_reducible(program)
         return program
 
     def _settle_jumps(self, wave: Wave) -> bool:
+        if self.phased:  # they are known from before the hub, which mixes the registers of all places that wait
+            return True
         settled = True
+        self.jumps.forget_evidence()
         for jump, low, high, address in self._computed:
             settled = self.jumps.settle(jump, low, high, wave.resources.tracer, address) and settled
         if not settled:  # blocks will be numbered anew

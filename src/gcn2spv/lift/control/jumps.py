@@ -29,6 +29,8 @@ class Jumps:
         self.main = Region(0, shader.read, shader.entry, rows.add("entry_low"), rows.add("entry_high"), size)
         self.regions = {self.main.low: self.main}
         self._jumps: dict[tuple[int, ...], Jump] = {}
+        self.key_words: list[KeyWord] = []  # that the targets rest on
+        self._guesses: dict[int, str] = {}  # by address
 
     def at(self, site: tuple[int, ...]) -> Jump:
         jump = self._jumps.get(site)
@@ -55,8 +57,14 @@ class Jumps:
         jump.targets, jump.guessed = targets, False
         return settled
 
+    def forget_evidence(self) -> None:
+        self.key_words, self._guesses = [], {}
+
     def record_code(self) -> None:
         plan = self.context.plan
+        plan.key_words += self.key_words
+        for address, guess in self._guesses.items():
+            self.context.note("guess", guess, address)
         plan.code = self.main.code()
         plan.called = [CalledCode(each.low, each.high, 0, each.code()) for each in self.regions.values() if each.number]
 
@@ -91,7 +99,7 @@ class Jumps:
             kept.append(offset)
         if not kept:
             raise UnsupportedError("the targets of this jump cannot be listed", address)
-        self.context.note("guess", f"a jump with no bound is taken to land on one of {len(kept)} branches", address)
+        self._guesses[address] = f"a jump with no bound is taken to land on one of {len(kept)} branches"
         return kept
 
     def _region(self, low: int, high: int, address: int) -> Region:
@@ -182,7 +190,7 @@ class _Values:
         values = [context.evaluator.value(row) for row in entries]
         if not values or UNKNOWN in values:
             return None
-        context.plan.key_words += [KeyWord(row, 0xFFFFFFFF, values[at]) for at, row in enumerate(entries)]
+        self.jumps.key_words += [KeyWord(row, 0xFFFFFFFF, values[at]) for at, row in enumerate(entries)]
         return values
 
 

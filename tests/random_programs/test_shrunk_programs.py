@@ -1,0 +1,38 @@
+"""What the random programs have found, each cut down to its cause. Registers are as in tools/program_statements.py."""
+
+import sys
+
+import pytest
+
+from support import ROOT
+from support.engines import assert_engines_agree
+
+sys.path.append(str(ROOT / "tools"))
+from random_programs import make_capture  # noqa: E402
+
+STORE = "\nbuffer_store_dword v1, v0, s[4:7], 0 idxen\ns_endpgm"
+
+
+@pytest.mark.parametrize("extra", ["", "ds_ordered_count v2, v0 offset:256 gds"], ids=["barriers", "ordered"])
+def test_a_routine_with_barriers_that_waves_meet_apart_is_called_twice(extra):
+    text = f"""
+        s_getpc_b64 s[32:33]
+    here:
+        s_add_u32 s32, s32, routine - here
+        s_addc_u32 s33, s33, 0
+        s_swappc_b64 s[40:41], s[32:33]
+        v_lshlrev_b32 v1, 4, v1
+        s_swappc_b64 s[40:41], s[32:33]
+        {extra}{STORE}
+    routine:
+        s_bitcmp1_b32 s13, 6
+        s_cbranch_scc1 other
+        s_barrier
+        v_add_i32 v1, vcc, 1, v1
+        s_branch back
+    other:
+        s_barrier
+        v_add_i32 v1, vcc, 2, v1
+    back:
+        s_setpc_b64 s[40:41]"""
+    assert_engines_agree(make_capture(text, threads=128))
