@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from gcn2spv.errors import MalformedError
 
-# Vulkan's feature names, and three of ours for the bits of `subgroupSupportedOperations`.
+# Vulkan's feature names, three of ours for the bits of `subgroupSupportedOperations`, and
+# `shaderStencilExport` for VK_EXT_shader_stencil_export.
 _PORTABLE = frozenset(
     {
         "dualSrcBlend",
@@ -51,7 +52,7 @@ _DESKTOP = _APPLE | {
     "shaderTessellationAndGeometryPointSize",
     "transformFeedback",
 }
-FEATURES = _DESKTOP | {"fragmentShaderBarycentric"}
+FEATURES = _DESKTOP | {"fragmentShaderBarycentric", "shaderStencilExport"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +130,7 @@ _RANGES = {
     "descriptor_array_size": range(1, 4097),
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "amd": {"subgroup_size": 64, "shared_memory_size": 32768},
+    "amd": {"subgroup_size": 64, "features": _DESKTOP | {"shaderStencilExport"}, "shared_memory_size": 32768},
     "nvidia": {"subgroup_size": 32, "shared_memory_size": 49152, "storage_buffer_alignment": 16},
     "intel": {
         "subgroup_size": 16,

@@ -16,7 +16,7 @@ from gcn2spv.passes.bindings import assign_bindings, mark_aliases
 from gcn2spv.passes.dead_code import remove_dead_code
 from gcn2spv.passes.inference import infer_types
 from gcn2spv.passes.kills import remove_early_exits
-from gcn2spv.passes.outputs import unmask_outputs
+from gcn2spv.passes.outputs import learn_from_stand_ins, unmask_outputs
 from gcn2spv.passes.simplify import simplify
 from gcn2spv.passes.structure import structure
 from gcn2spv.passes.uniformity import find_uniform_values
@@ -82,6 +82,9 @@ class _Pipeline:
         function = w.b.function
         w.b.reuse = False
         self.flags = remove_dead_code(function)
+        if self.flags & ops.STANDS_IN:
+            learn_from_stand_ins(w)
+            return self._lift_again(w)
         if self.flags & ops.WRITES:
             mark_aliases(function, self.context.options.buffers_may_alias)
         self._show("lift", function)

@@ -42,7 +42,8 @@ class Shader:
     """Guest address of the first instruction."""
     read: Reader
     registers: Mapping[str, int] = field(default_factory=dict)
-    """By AMD's names. One that is left out is 0, but `SPI_PS_INPUT_CNTL_n` is then n."""
+    """By AMD's names. One that is left out is 0, but `SPI_PS_INPUT_CNTL_n` is then n, and `PA_CL_CLIP_CNTL`
+    and `PA_CL_VTE_CNTL` have Vulkan's conventions."""
     user_data: Sequence[int | None] = ()
     """The user SGPRs from s0. None stands for a word that a file does not hold."""
     code_size: int | None = None

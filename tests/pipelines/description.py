@@ -91,6 +91,8 @@ class Pipeline:
     """By slot: a Surface, its format, or None."""
     depth: dict | None = None
     """Fields of `Depth`, where `stencil` is True for a stencil buffer. Depth starts as 0.5."""
+    registers: dict = field(default_factory=dict)
+    """That RADV sets from state which only a draw has."""
 
     features: tuple = ()
     """That the GLSL needs of Vulkan."""

@@ -1,7 +1,8 @@
 """Runs a pipeline twice on one device: as the GLSL that it is, and as the translation of its GFX7 code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from gcn2spv.capture import Capture, Draw, Target, pixels
@@ -10,12 +11,14 @@ from gcn2spv.capture.draw import Blend, Depth, Indices
 from gcn2spv.gcn.descriptors import buffer_words, image_words
 from gcn2spv.gcn.registers import register_value
 from gcn2spv.options import Options
-from gcn2spv.plan.model import Attribute, Binding, Plan
+from gcn2spv.plan.model import Attribute, Binding, Plan, StreamOut
 from gcn2spv.translation import Translation
 from pipelines.description import Texture, format_named, noise
 from support.engines import device
 
 from runtime import Guest, launch  # isort: skip
+
+_XFB = 11  # the execution mode
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Scene:
     """The GLSL modules for `Device.run_translated`, with plans that bind the same memory."""
     addresses: dict
     """Of each buffer and image by set and binding, and of each stream-out buffer by its number."""
+    base_vertex: int = 0
+    """Of the GLSL's draw. RADV's code adds it from a user SGPR, so the capture's own is 0."""
 
 
 def scene(pipeline):
@@ -50,11 +55,13 @@ def scene(pipeline):
         "push_constants": b"" if pipeline.push_constants is None else pipeline.push_constants.tobytes(),
     }
     draw = None if pipeline.comp else _draw(pipeline, guest)
-    base_vertex = draw.base_vertex if draw else 0
+    base_vertex = pipeline.draw.get("base_vertex", 0)
     programs, registers = launch(compiled, guest, descriptors, base_vertex=base_vertex, grid=pipeline.dispatch, **bound)
     for target in draw.targets if draw else ():
         name, form = f"CB_COLOR{target.slot}_INFO", format_named(target.format)
         registers[name] = register_value(name, FORMAT=form.data_format, NUMBER_TYPE=form.number_format)
+    registers |= {f"VGT_STRMOUT_BUFFER_SIZE_{number}": size // 4 for number, size in enumerate(pipeline.stream_out)}
+    registers |= pipeline.registers
     work = {"draw": draw} if draw else {"dispatch": pipeline.dispatch}
     capture = Capture(programs=programs, memory=guest.memory(), registers=registers, name=pipeline.name, **work)
 
@@ -63,7 +70,7 @@ def scene(pipeline):
     for source, module in pipeline.modules().items():
         plan = _plan(pipeline, module, capture.shader(stages[source]), descriptors, bound)
         originals[stages[source]] = Translation(module.spirv, plan, [], "independent", "")
-    return Scene(capture, originals, addresses)
+    return Scene(capture, originals, addresses, base_vertex)
 
 
 def _formats(name):
@@ -73,7 +80,7 @@ def _formats(name):
 
 
 def _draw(pipeline, guest):
-    draw = Draw(**pipeline.draw)
+    draw = Draw(**pipeline.draw | {"base_vertex": 0})
     for slot, surface in pipeline.surfaces().items():
         target = Target(0, surface.format, slot, surface.blend and Blend(*surface.blend))
         start = noise(draw.sample_count, target.channels, seed=slot) * bool(surface.blend)
@@ -112,12 +119,19 @@ def _plan(pipeline, module, shader, descriptors, bound):
         form, attribute.divisor = format_named(given.format), given.divisor
         attribute.data_format, attribute.number_format = form.data_format, form.number_format
         plan.attributes.append(attribute)
+    if _XFB in module.modes:
+        for number, words in enumerate(bound["stream_out"]):
+            streams = [
+                each for each in range(4) if shader.registers["VGT_STRMOUT_BUFFER_CONFIG"] >> 4 * each + number & 1
+            ]
+            plan.stream_out += [StreamOut(number, stream, 0, rows(words)) for stream in streams]
     return plan
 
 
 def run_original(staged, on=None):
     after = staged.capture.copy()
-    (on or device()).run_translated(after, staged.originals)
+    draw = after.draw and msgspec.structs.replace(after.draw, base_vertex=staged.base_vertex)
+    (on or device()).run_translated(replace(after, draw=draw), staged.originals)
     return after
 
 

@@ -107,6 +107,16 @@ _declare(
     ),
 )
 _declare("PA_CL_CLIP_CNTL", 0xA204, _series("UCP_ENA_{}", 6, 1) | _fields("CLIP_DISABLE:16 DX_CLIP_SPACE_DEF:19"))
+for _axis, _name in enumerate("XYZW"):
+    _declare_series(f"PA_CL_UCP_{{}}_{_name}", 0xA16F + _axis, 6, step=4)
+_declare(
+    "PA_CL_VTE_CNTL",
+    0xA206,
+    _fields(
+        "VPORT_X_SCALE_ENA:0 VPORT_X_OFFSET_ENA:1 VPORT_Y_SCALE_ENA:2 VPORT_Y_OFFSET_ENA:3 VPORT_Z_SCALE_ENA:4 "
+        "VPORT_Z_OFFSET_ENA:5 VTX_XY_FMT:8 VTX_Z_FMT:9 VTX_W0_FMT:10"
+    ),
+)
 _declare(
     "PA_CL_VS_OUT_CNTL",
     0xA207,
@@ -149,6 +159,8 @@ _declare("VGT_PRIMITIVEID_EN", 0xA2A1, _fields("PRIMITIVEID_EN:0"))
 _declare_series("VGT_INSTANCE_STEP_RATE_{}", 0xA2A8, 2)
 _declare("VGT_ESGS_RING_ITEMSIZE", 0xA2AB, _ITEM_SIZE)
 _declare("VGT_GSVS_RING_ITEMSIZE", 0xA2AC, _ITEM_SIZE)
+_declare_series("VGT_STRMOUT_BUFFER_SIZE_{}", 0xA2B4, 4, step=4)
+_declare_series("VGT_STRMOUT_BUFFER_OFFSET_{}", 0xA2B7, 4, step=4)
 _declare_series("VGT_STRMOUT_VTX_STRIDE_{}", 0xA2B5, 4, _fields("STRIDE:0:10"), step=4)
 _declare("VGT_GS_MAX_VERT_OUT", 0xA2CE, _fields("MAX_VERT_OUT:0:11"))
 _declare("VGT_SHADER_STAGES_EN", 0xA2D5, _fields("LS_EN:0:2 HS_EN:2 ES_EN:3:2 GS_EN:5 VS_EN:6:2 DYNAMIC_HS:8"))
@@ -166,6 +178,12 @@ _declare("VGT_NUM_INSTANCES", 0xC24D)
 
 NAMES: Final = {number: name for name, number in NUMBERS.items()}
 
+# Vulkan's own conventions: depth from 0 to W, and a position that the viewport transforms.
+PLAIN_CLIP_CONTROL: Final = 1 << 19
+PLAIN_VIEWPORT_CONTROL: Final = 0x43F
+_DEFAULTS: Final = {"PA_CL_CLIP_CNTL": PLAIN_CLIP_CONTROL, "PA_CL_VTE_CNTL": PLAIN_VIEWPORT_CONTROL}
+_DEFAULTS.update({f"SPI_PS_INPUT_CNTL_{n}": n for n in range(32)})
+
 
 def program_register(stage: str, part: str) -> str:
     """The name of a stage's `LO`, `HI`, `RSRC1` or `RSRC2`."""
@@ -178,7 +196,7 @@ def user_data_register(stage: str, index: int) -> str:
 
 def default_value(register: str) -> int:
     """What a register holds when a `Shader` leaves it out."""
-    return NUMBERS[register] - 0xA191 if register.startswith("SPI_PS_INPUT_CNTL_") and register in NUMBERS else 0
+    return _DEFAULTS.get(register, 0)
 
 
 def field_mask(register: str, field: str) -> int:

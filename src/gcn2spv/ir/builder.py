@@ -221,6 +221,10 @@ class Builder(Numbering):
 
     def field(self, a: Node, offset: int, width: int) -> Node:
         """Bits `offset` to `offset + width`, which lie inside the word."""
+        if a.op is ops.OR:  # of x | y, where one has no bit in the field
+            for part, rest in ((a.a, a.b), (a.b, a.a)):
+                if part.bits >> offset & (1 << width) - 1 == 0 and rest.op is not ops.OR:
+                    a = rest
         if offset == 0 or a.op is CONST or a.bits >> offset >> width == 0 or width == 0:
             return self.and_(self.lshr(a, self.const(offset)), self.const((1 << width) - 1))
         node = self.pure(ops.UBFE, a, self.const(offset), self.const(width))
@@ -289,6 +293,8 @@ class Builder(Numbering):
     def slt(self, a: Node, b: Node) -> Node:
         if a.op is CONST and b.op is CONST:
             return self.boolean(signed(a.imm) < signed(b.imm))
+        if b.op is CONST and a.bits < b.imm < SIGN:
+            return self.true
         return self.pure(ops.SLT, a, b)
 
     def sle(self, a: Node, b: Node) -> Node:

@@ -16,6 +16,7 @@ CROSSES: Final = 16  # looks at other lanes of the wave
 QUAD: Final = 32  # needs its whole quad running
 ROUNDS: Final = 64  # a driver could fuse or reorder it
 MODELLED: Final = 128  # the lane model decides what it becomes
+STANDS_IN: Final = 256  # if it outlives dead code, the shader is lifted again without it
 
 OPS: Final[list["Op"]] = []
 _LETTERS: Final = {"-": VOID, "b": BOOL, "u": UINT, "f": FLOAT, "d": DOUBLE, "w": WORD, "s": SAME, "*": AS_IS}
@@ -154,10 +155,12 @@ SCALAR_LOAD: Final = Op("scalar_load", "u:u-u")  # dword a of a buffer that does
 INPUT: Final = Op("input", "w:u", level=LANE)
 GROUP_INPUT: Final = Op("group_input", "w:u", level=GROUP)
 OUTPUT: Final = Op("output", "-:u:s", flags=EFFECT)  # args are the components
-WEIGHT: Final = Op("weight", "f", flags=MODELLED, level=LANE)  # barycentric input number imm of a pixel shader
-FIRST_STEP: Final = Op(
-    "first_step", "f:f", flags=MODELLED, level=LANE
-)  # of interpolating, with weight a, channel imm of the attributes
+INTERPOLATE: Final = Op("interpolate", "w:u", level=LANE)  # imm: 0 at sample a, 1 at the centre, 2 at the centroid
+KEEP: Final = Op("keep", "-:u", flags=EFFECT)  # a, because reading it changes how the host runs the shader
+WEIGHT: Final = Op("weight", "f", flags=STANDS_IN, level=LANE)  # barycentric input number imm of a pixel shader
+FIRST_STEP: Final = Op("first_step", "f:f", flags=STANDS_IN, level=LANE)  # with weight a, of attribute channel imm
+RAW_PARAMETER: Final = Op("raw_parameter", "f", flags=STANDS_IN, level=LANE)  # P0, P10 or P20 of that channel
+STREAM_OUT: Final = Op("stream_out", "u", flags=STANDS_IN, level=WAVE)  # offset of buffer imm; 4 is the write index
 DOOMED_UNLESS: Final = Op("doomed_unless", "-:b", flags=EFFECT | MODELLED)  # other pixels will be killed anyhow
 KILL_UNLESS: Final = Op("kill_unless", "-:b", flags=EFFECT)  # no derivative follows it; imm 1 inverts a
 

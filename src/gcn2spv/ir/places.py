@@ -74,6 +74,7 @@ class Port(Place):
         self.location = location
         self.built_in = built_in
         self.length = 0  # if not 0, an array of `type`
+        self.way = -1  # how a pixel input is interpolated; see `lift.stages.weights`
         self.decorations: list[list[int]] = []  # each a SPIR-V decoration and its operands
         self.capabilities: list[int] = []
 

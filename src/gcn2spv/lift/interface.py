@@ -6,7 +6,7 @@ from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import Port
-from gcn2spv.ir.types import GROUP, SCALAR
+from gcn2spv.ir.types import FLOAT, GROUP, HALF, SCALAR
 from gcn2spv.lift.context import Context
 
 # SPIR-V's built-ins
@@ -18,8 +18,10 @@ PRIMITIVE_ID: Final = 7
 LAYER: Final = 9
 VIEWPORT_INDEX: Final = 10
 FRAG_COORD: Final = 15
+POINT_COORD: Final = 16
 FRONT_FACING: Final = 17
 SAMPLE_ID: Final = 18
+SAMPLE_POSITION: Final = 19
 SAMPLE_MASK: Final = 20
 FRAG_DEPTH: Final = 22
 HELPER_INVOCATION: Final = 23
@@ -31,6 +33,8 @@ SUBGROUP_ID: Final = 40
 SUBGROUP_LOCAL_INVOCATION_ID: Final = 41
 VERTEX_INDEX: Final = 42
 INSTANCE_INDEX: Final = 43
+FRAG_STENCIL_REF: Final = 5014
+BARY_COORD: Final = 5286  # the next has no perspective
 
 # and decorations
 NO_PERSPECTIVE: Final = 13
@@ -38,6 +42,15 @@ FLAT: Final = 14
 CENTROID: Final = 16
 SAMPLE: Final = 17
 INVARIANT: Final = 18
+STREAM: Final = 29
+COMPONENT: Final = 31
+INDEX: Final = 32
+OFFSET: Final = 35
+XFB_BUFFER: Final = 36
+XFB_STRIDE: Final = 37
+PER_VERTEX: Final = 5285
+
+_GROUP_NON_UNIFORM: Final = 61  # the capability
 
 
 @final
@@ -48,12 +61,19 @@ class Interface:
         self.ports: dict[int, Port] = {}
         self.vertex_index = NONE
         self.instance_steps: dict[int, int] = {}  # the divisor of each launch value that counts instances, by node
+        self.weights: dict[int, int] = {}  # four times the way, plus 0 for I or 1 for J, by node
+        self.first_steps: dict[int, Node] = {}  # the I of each first step on a raw location, by node and channel
+        self.streams_out = False  # through transform feedback
+        self.stream = 0  # that the vertex being exported belongs to
+        self.captured: list[dict[int, Port]] = [{}, {}, {}, {}]  # by stream-out buffer and byte offset
 
     def built_in(self, built_in: int, kind: int, output: bool = False) -> Port:
         key = ~(2 * built_in + output)
         port = self.ports.get(key)
         if port is None:
             port = self.ports[key] = Port("", output, kind, -1, built_in)
+            if built_in == SUBGROUP_ID or built_in == SUBGROUP_LOCAL_INVOCATION_ID:
+                port.capabilities.append(_GROUP_NON_UNIFORM)
             self.b.function.add_place(port)
         return port
 
@@ -75,4 +95,4 @@ class Interface:
     def write(self, port: Port, mask: Node, components: list[Node], index: Node = NONE) -> None:
         node = self.b.access(ops.OUTPUT, port, mask, index)
         node.args = components
-        node.type = port.type & SCALAR
+        node.type = FLOAT if port.type & SCALAR == HALF else port.type & SCALAR

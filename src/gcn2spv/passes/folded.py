@@ -16,7 +16,6 @@ from gcn2spv.ir.graph import NONE, Block, Node, current, split_edge, update_oper
 from gcn2spv.ir.places import Variable
 from gcn2spv.ir.types import BOOL, LANE, UINT, VOID, WAVE, WORD
 from gcn2spv.lift import interface
-from gcn2spv.lift.stages.interpolation import stand_in_for_weight
 from gcn2spv.lift.wave import Wave
 from gcn2spv.passes.arrays import Lifetime, share_arrays
 from gcn2spv.passes.subgroup import Subgroup, swizzle_reach, swizzle_source
@@ -227,9 +226,6 @@ class _Folder:
         stretch = self.open
         if op is ops.SWIZZLE:
             self._define(node, self._swizzled(node, crosses_turns))
-        elif op is ops.WEIGHT or op is ops.FIRST_STEP:
-            self._into(stretch.body, stretch)
-            self._define(node, stand_in_for_weight(self.w, node))
         elif op is ops.PRESENT or op is ops.COVERED:
             self._into(stretch.body, stretch)
             self._define(node, b.eq(stretch.counter, b.zero) if op is ops.PRESENT else self.group.covered())

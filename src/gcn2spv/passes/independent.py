@@ -11,7 +11,6 @@ from gcn2spv.ir.graph import NONE, Block, Node, operands
 from gcn2spv.ir.types import GROUP, UINT, vector
 from gcn2spv.lift import interface
 from gcn2spv.lift.stages import compute
-from gcn2spv.lift.stages.interpolation import stand_in_for_weight
 from gcn2spv.lift.wave import Wave
 from gcn2spv.passes import ordering, passenger
 from gcn2spv.passes.dead_code import remove_dead_code
@@ -173,8 +172,6 @@ def _lowered(w: Wave, node: Node, quad: Subgroup) -> Node:
         return ports.read(ports.built_in(interface.LOCAL_INVOCATION_ID, vector(UINT, 3)), node.imm)
     if op is ops.PRESENT:
         return b.true
-    if op is ops.WEIGHT or op is ops.FIRST_STEP:
-        return stand_in_for_weight(w, node)
     thread = ports.read(ports.built_in(interface.LOCAL_INVOCATION_INDEX, UINT))
     return b.and_(thread, b.const(63)) if op is ops.LANE_ID else b.lshr(thread, b.const(6))
 

@@ -10,8 +10,17 @@ from gcn2spv.gcn.formats import Format, find_format
 from gcn2spv.plan.evaluator import UNKNOWN, Evaluator
 from gcn2spv.plan.expressions import NO_EXPRESSION
 from gcn2spv.plan.key import called_address, draw_key, module_key
-from gcn2spv.plan.model import Attribute, Binding, Plan
-from gcn2spv.plan.resources import DESCRIPTOR_TYPES, VIEW_TYPES, Descriptor, ImageView, Resources, Sampler, VertexInput
+from gcn2spv.plan.model import Attribute, Binding, Plan, StreamOut
+from gcn2spv.plan.resources import (
+    DESCRIPTOR_TYPES,
+    VIEW_TYPES,
+    Descriptor,
+    ImageView,
+    Resources,
+    Sampler,
+    StreamOutBuffer,
+    VertexInput,
+)
 
 GDS_BYTES: Final = 65536
 ASPECTS: Final = {"color": 1, "depth": 2, "stencil": 4}
@@ -30,7 +39,8 @@ def bind(plan: Plan, evaluator: Evaluator, registers: Mapping[str, int] | None) 
     inputs = [_vertex_input(attribute, evaluator) for attribute in plan.attributes]
     words = _words(evaluator, plan.parameters, 0, "the parameter block")
     parameters = b"".join(word.to_bytes(4, "little") for word in words)
-    return Resources(bound, inputs, parameters, key, key == module_key(plan), _reads(plan, evaluator))
+    streamed = [_stream_out(each, evaluator) for each in plan.stream_out]
+    return Resources(bound, inputs, parameters, key, key == module_key(plan), _reads(plan, evaluator), streamed)
 
 
 def _words(evaluator: Evaluator, rows: list[int], index: int, user: str) -> tuple[int, ...]:
@@ -187,6 +197,12 @@ def _sampler(binding: Binding, sampler: SamplerDescriptor) -> Sampler:
         seamless_cube=not sampler.no_cube_wrap,
         exact=all(clamp in _EXACT_CLAMPS for clamp in sampler.clamp),
     )
+
+
+def _stream_out(stream_out: StreamOut, evaluator: Evaluator) -> StreamOutBuffer:
+    words = _words(evaluator, stream_out.words, 0, f"stream-out buffer {stream_out.buffer}")
+    buffer = BufferDescriptor(words)
+    return StreamOutBuffer(stream_out, words, buffer.address, buffer.size)
 
 
 def _vertex_input(attribute: Attribute, evaluator: Evaluator) -> VertexInput:

@@ -87,6 +87,13 @@ class Attribute(_Object):
     assumed: list[Word]
 
 
+class StreamOut(_Object):
+    buffer: Annotated[int, Meta(ge=0, le=3)]
+    stream: Annotated[int, Meta(ge=0, le=3)]
+    stride: Word
+    words: Annotated[list[Row], Meta(min_length=4, max_length=4)]
+
+
 class Requirements(_Object):
     features: list[str]
     subgroup_size: Word
@@ -122,6 +129,7 @@ class Plan(_Object):
     entry: Annotated[int, Meta(ge=0, lt=1 << 48)]
     bindings: list[Binding]
     attributes: list[Attribute]
+    stream_out: Annotated[list[StreamOut], Meta(max_length=4)]
     parameters: list[Row]
     push_constant_offset: Annotated[int, Meta(ge=-1, lt=1 << 16)]
     requirements: Requirements
@@ -160,6 +168,7 @@ def to_json(plan: model.Plan) -> str:
         entry=plan.entry,
         bindings=[_written(Binding, binding) for binding in plan.bindings],
         attributes=[_written(Attribute, attribute) for attribute in plan.attributes],
+        stream_out=[_written(StreamOut, each) for each in plan.stream_out],
         parameters=plan.parameters,
         push_constant_offset=plan.push_constant_offset,
         requirements=_written(Requirements, plan.requirements),
@@ -204,6 +213,7 @@ def from_json(text: str | bytes) -> model.Plan:
             raise MalformedError(f"row {number} of the plan repeats an earlier one")
     plan.bindings = [_filled(model.Binding("", "", []), binding) for binding in document.bindings]
     plan.attributes = [_filled(model.Attribute(0, []), attribute) for attribute in document.attributes]
+    plan.stream_out = [_filled(model.StreamOut(0, 0, 0, []), each) for each in document.stream_out]
     plan.parameters = document.parameters
     plan.push_constant_offset = document.push_constant_offset
     _filled(plan.requirements, document.requirements)
@@ -240,6 +250,8 @@ def _check(plan: Plan) -> None:
         rows += [*binding.words, binding.condition]
     for attribute in plan.attributes:
         rows += [*attribute.words, attribute.offset, attribute.first]
+    for stream_out in plan.stream_out:
+        rows += stream_out.words
     for called in plan.called:
         rows += [called.low, called.high]
     if max(rows, default=-1) >= len(plan.expressions):

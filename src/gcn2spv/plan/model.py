@@ -78,6 +78,17 @@ class Attribute:
 
 
 @final
+class StreamOut:
+    """One transform feedback buffer. It starts VGT_STRMOUT_BUFFER_OFFSET_n dwords past the V#'s base."""
+
+    def __init__(self, buffer: int, stream: int, stride: int, words: list[int]) -> None:
+        self.buffer = buffer  # n, for Vulkan as for the hardware
+        self.stream = stream
+        self.stride = stride  # bytes
+        self.words = words  # rows of the V#
+
+
+@final
 class KeyWord:
     """Bits of state that shaped the module, and the value that they had."""
 
@@ -120,6 +131,7 @@ class Plan:
         self.expressions = Expressions()
         self.bindings: list[Binding] = []
         self.attributes: list[Attribute] = []
+        self.stream_out: list[StreamOut] = []
         self.parameters: list[int] = []  # rows, one for each word of the parameter block
         self.push_constant_offset = -1  # -1 where the block is empty or a binding
         self.requirements = Requirements()

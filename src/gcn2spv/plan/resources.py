@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Final
 
-from gcn2spv.plan.model import Attribute, Binding
+from gcn2spv.plan.model import Attribute, Binding, StreamOut
 
 DESCRIPTOR_TYPES: Final = {
     "sampler": 0,
@@ -94,6 +94,16 @@ class VertexInput:
 
 
 @dataclass(frozen=True, slots=True)
+class StreamOutBuffer:
+    """The memory of the V#. The host narrows it by the buffer's VGT_STRMOUT_BUFFER_OFFSET and _SIZE."""
+
+    stream_out: StreamOut  # has the buffer's number, its stream and its stride
+    words: tuple[int, ...]
+    address: int
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
 class Resources:
     """All that a host binds for one draw."""
 
@@ -103,3 +113,4 @@ class Resources:
     key: int
     fits: bool  # the key is the module's; if not, translate again for this draw
     reads: list[tuple[int, int]]  # the guest memory that all this rests on: sorted addresses with sizes
+    stream_out: list[StreamOutBuffer]

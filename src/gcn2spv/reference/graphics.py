@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from gcn2spv.capture import Draw
+from gcn2spv.capture import Draw, state
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.reference import pixels, vertices
 from gcn2spv.reference.lanes import WAVE_SIZE, Array
@@ -26,7 +26,9 @@ def draw(machine: Machine, call: Draw) -> None:
     for corners in _primitives(machine, call):
         if call.exports:
             vectors = [0, *range(vertices.FIRST_PARAMETER, vertices.FIRST_PARAMETER + call.exports.parameters)]
-            records = corners[:, vectors].astype("<u4").tobytes()
+            shown = corners[:, vectors]
+            shown[:, 0] = vertices.vulkan_position(machine, shown[:, 0]).view(np.uint32)
+            records = shown.astype("<u4").tobytes()
             machine.capture.memory.write(call.exports.address + recorded, records)
             recorded += len(records)
         if "ps" in machine.programs or call.depth:
@@ -37,6 +39,10 @@ def _primitives(machine: Machine, call: Draw) -> Iterator[Array]:
     ids = machine.capture.vertex_ids()
     primitives = vertices.assemble(call.topology, len(ids))
     given = vertices.given(call.vertices)
+    capacity = None if call.vertices else vertices.stream_out_capacity(machine)
+    if capacity is not None:
+        yield from _streamed(machine, call, np.array(ids, np.uint32)[primitives], capacity)
+        return
     for instance in range(call.instances if ids else 0):
         if call.vertices:
             yield from (given[[ids[corner] for corner in corners]] for corners in primitives)
@@ -51,10 +57,45 @@ def _primitives(machine: Machine, call: Draw) -> Iterator[Array]:
             yield np.stack([waves[number][lane] for number, lane in needed])
 
 
+def _streamed(machine: Machine, call: Draw, primitives: Array, capacity: int) -> Iterator[Array]:
+    """No vertex is shared, and a primitive is written whole or not at all."""
+    corners, written = primitives.shape[1], 0
+    for instance in range(call.instances if len(primitives) else 0):
+        for first in range(0, len(primitives), WAVE_SIZE // corners):
+            ids = primitives[first : first + WAVE_SIZE // corners].ravel().tolist()
+            streamed = min(len(ids), (capacity - written) // corners * corners)
+            yield from np.split(vertices.shade(machine, ids, instance, streamed, written), len(ids) // corners)
+            written += streamed
+
+
+def _positions(machine: Machine, call: Draw, corners: Array) -> Array:
+    """In the clip space of the whole target."""
+    if call.vertices:
+        return corners[:, 0].view(np.float32).astype(np.float64)
+    positions = vertices.vulkan_position(machine, corners[:, 0]).astype(np.float64)
+    for axis, (centre, reach) in enumerate(state.viewport(machine.capture.registers, call)):
+        half = (call.width, call.height)[axis] / 2
+        if (centre, reach) != (half, half):
+            positions[:, axis] = (positions[:, axis] * reach + positions[:, 3] * (centre - half)) / half
+    return positions
+
+
+def _plane_distances(machine: Machine, corners: Array) -> Array:
+    planes = [
+        [machine.register(f"PA_CL_UCP_{plane}_{axis}") for axis in "XYZW"]
+        for plane in range(6)
+        if machine.field("PA_CL_CLIP_CNTL", f"UCP_ENA_{plane}")
+    ]
+    factors = np.array(planes, np.uint32).reshape(-1, 4).view(np.float32).astype(np.float64)
+    return factors @ vertices.clip_position(machine, corners[:, 0]).T
+
+
 def _rasterise(machine: Machine, call: Draw, merger: Merger, corners: Array) -> None:
     def enabled(name: str) -> int:
         return machine.field("PA_CL_VS_OUT_CNTL", name)
 
+    if call.topology == "rectangle_list":
+        corners = corners[state.rectangle_order(corners[None, :, 0].view(np.float32))[0]]
     # The enabled ones of these vectors follow pos0 without gaps.
     vectors = iter(corners.transpose(1, 2, 0)[1:])
     misc, *halves = (
@@ -67,8 +108,8 @@ def _rasterise(machine: Machine, call: Draw, merger: Merger, corners: Array) -> 
     if (distances[culls] < 0).all(axis=1).any() or layer >= call.layers:
         return
     size = float(np.nan_to_num(misc[0].view(np.float32)[0])) if enabled("USE_VTX_POINT_SIZE") else 1.0
-    positions = corners[:, 0].view(np.float32).astype(np.float64)
-    primitive = Primitive(call, positions, distances[clips], min(max(size, 1.0), _LARGEST_POINT))
+    clipping = distances[clips] if clips or call.vertices else _plane_distances(machine, corners)
+    primitive = Primitive(call, _positions(machine, call, corners), clipping, min(max(size, 1.0), _LARGEST_POINT))
 
     for x, y, covered in primitive.waves():
         fragments = Fragments(primitive, corners, layer, x, y, covered)

@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from gcn2spv.capture import Blend, Draw, Target
+from gcn2spv.capture import Blend, Draw, Target, state
 from gcn2spv.capture.pixels import decode, encode, stored
 from gcn2spv.gcn import formats
 from gcn2spv.reference.lanes import Array, lanes_of
@@ -48,10 +48,13 @@ class Merger:
         depth = stencil = None
         if export := wave.exports.get(_MRTZ):
             z, reference, mask, _ = export.bits[:, :count]
-            if export.compressed:  # the reference and the mask then fill the two registers
-                z, reference = None, z
+            if export.compressed:  # depth needs 32 bits
+                z = None
             depth = z.view(np.float32) if z is not None and self._control("Z_EXPORT_ENABLE") else None
-            stencil = reference & 255 if self._control("STENCIL_TEST_VAL_EXPORT_ENABLE") else None
+            if self._control("STENCIL_TEST_VAL_EXPORT_ENABLE"):
+                stencil = reference & 255
+            elif self._control("STENCIL_OP_VAL_EXPORT_ENABLE"):
+                stencil = reference >> 8 & 255
             if self._control("MASK_EXPORT_ENABLE"):
                 covered &= mask >> np.arange(len(covered))[:, None] & 1 != 0
         if not self.tests_early:
@@ -90,13 +93,14 @@ class Merger:
         samples, lanes = np.nonzero(covered)
         surface = self._surfaces[f"mrt{target.slot}"][fragments.layer]
         where = fragments.y[lanes], fragments.x[lanes], samples
-        colour = _colour(wave.exports[target.slot], export_format, target)[lanes]
+        order = state.channel_order(self._machine.capture.registers, target.slot)
+        colour = _colour(wave.exports[target.slot], export_format, target)[lanes][:, order]
         if target.blend:
             old = np.tile([0.0, 0.0, 0.0, 1.0], (len(lanes), 1))
             old[:, : target.channels] = decode(surface[where], target)
-            second = _colour(wave.exports.get(1, Export()), export_format, target)[lanes]
+            second = _colour(wave.exports.get(1, Export()), export_format, target)[lanes][:, order]
             colour = _blend(target.blend, _in_range(colour, target), _in_range(second, target), old)
-        mask = self._machine.field("CB_SHADER_MASK", f"OUTPUT{target.slot}_ENABLE")
+        mask = state.write_mask(self._machine.capture.registers, target.slot)
         enabled = mask >> np.arange(target.channels) & 1
         surface[where] = np.where(enabled, encode(colour[:, : target.channels], target), surface[where])
 

@@ -83,9 +83,7 @@ def _input(machine: Machine, fragments: Fragments, bit: int) -> Array | int:
         return float_bits(weights.perspective if bit < 3 else weights.linear)
     if 8 <= bit < 12:
         location = machine.field("SPI_BARYC_CNTL", "POS_FLOAT_LOCATION")
-        x, y = _point(
-            fragments, "sample" if fragments.sample is not None else "centroid" if location == 1 else "centre"
-        )
+        x, y = _point(fragments, ("centre", "centroid", "sample", "centre")[location])
         weights = primitive.weights(x, y)
         shift = 0.5 * machine.field("SPI_BARYC_CNTL", "POS_FLOAT_ULC")
         return float_bits((x - shift, y - shift, weights.z, 1 / weights.inverse_w)[bit - 8])
@@ -109,6 +107,8 @@ def _parameters(machine: Machine, vertices: Array, attribute: int) -> Array:
     result = np.zeros((3, 4), np.float32)
     if len(vertices) == 1 and machine.field(control, "PT_SPRITE_TEX"):
         result[P10, 0] = result[P20, 1] = result[P0, 3] = 1
+        if machine.field("SPI_INTERP_CONTROL_0", "PNT_SPRITE_TOP_1"):
+            result[P0, 1], result[P20, 1] = 1, -1
     elif offset & _UNMATCHED and not flat:
         result[P0] = _DEFAULTS[machine.field(control, "DEFAULT_VAL")]
     elif offset & _UNMATCHED:  # passes the three vertices through

@@ -8,6 +8,8 @@ TESSELLATION: Final = 3
 FLOAT64: Final = 10
 INT64: Final = 11
 INT64_ATOMICS: Final = 12  # whose feature depends on the storage class
+TESSELLATION_POINT_SIZE: Final = 23
+GEOMETRY_POINT_SIZE: Final = 24
 IMAGE_GATHER_EXTENDED: Final = 25
 STORAGE_IMAGE_MULTISAMPLE: Final = 27
 CLIP_DISTANCE: Final = 32
@@ -34,6 +36,8 @@ GROUP_NON_UNIFORM: Final = 61
 GROUP_NON_UNIFORM_BALLOT: Final = 64
 GROUP_NON_UNIFORM_SHUFFLE: Final = 65
 GROUP_NON_UNIFORM_QUAD: Final = 68
+LAYER: Final = 69
+VIEWPORT_INDEX: Final = 70
 DRAW_PARAMETERS: Final = 4427
 STORAGE_INPUT_OUTPUT_16: Final = 4436
 SIGNED_ZERO_INF_NAN_PRESERVE: Final = 4466  # whose feature depends on the width
@@ -51,6 +55,8 @@ FEATURES: Final = {
     TESSELLATION: "tessellationShader",
     FLOAT64: "shaderFloat64",
     INT64: "shaderInt64",
+    TESSELLATION_POINT_SIZE: "shaderTessellationAndGeometryPointSize",
+    GEOMETRY_POINT_SIZE: "shaderTessellationAndGeometryPointSize",
     IMAGE_GATHER_EXTENDED: "shaderImageGatherExtended",
     STORAGE_IMAGE_MULTISAMPLE: "shaderStorageImageMultisample",
     CLIP_DISTANCE: "shaderClipDistance",
@@ -69,6 +75,9 @@ FEATURES: Final = {
     GROUP_NON_UNIFORM_BALLOT: "subgroupBallot",
     GROUP_NON_UNIFORM_SHUFFLE: "subgroupShuffle",
     GROUP_NON_UNIFORM_QUAD: "subgroupQuad",
+    LAYER: "shaderOutputLayer",
+    VIEWPORT_INDEX: "shaderOutputViewportIndex",
+    STENCIL_EXPORT: "shaderStencilExport",
     DRAW_PARAMETERS: "shaderDrawParameters",
     STORAGE_INPUT_OUTPUT_16: "storageInputOutput16",
     VIEWPORT_INDEX_LAYER: "shaderOutputLayer",
@@ -88,3 +97,12 @@ EXTENSIONS_BEFORE_1_5: Final = {
     NON_UNIFORM: "SPV_EXT_descriptor_indexing",
     PHYSICAL_ADDRESSES: "SPV_KHR_physical_storage_buffer",
 }
+
+
+def for_layer(vulkan: str) -> int:
+    """What a stage other than geometry needs to use Layer."""
+    return VIEWPORT_INDEX_LAYER if vulkan == "1.1" else LAYER
+
+
+def for_viewport(vulkan: str) -> int:
+    return VIEWPORT_INDEX_LAYER if vulkan == "1.1" else VIEWPORT_INDEX

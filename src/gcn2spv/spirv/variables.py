@@ -1,13 +1,21 @@
 """Reads and writes of inputs, outputs, uniform blocks and local variables."""
 
+from typing import Final
+
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import NO_BUILT_IN, Member, Port, Resource, Variable
 from gcn2spv.ir.types import BOOL, FLOAT, HALF, SCALAR, SINT, UINT, vector
+from gcn2spv.spirv import capabilities
 from gcn2spv.spirv import code as op
 from gcn2spv.spirv import module as spirv
 from gcn2spv.spirv.buffers import declare_binding, resource_of
 from gcn2spv.spirv.code import Code, emits
+
+_INDEX: Final = 32
+_AT_CENTROID: Final = 76
+_AT_SAMPLE: Final = 77
+_AT_OFFSET: Final = 78
 
 
 def port_variable(code: Code, port: Port) -> int:
@@ -23,6 +31,8 @@ def port_variable(code: Code, port: Port) -> int:
             module.decorate(port.variable, decoration[0], decoration[1] if len(decoration) > 1 else -1)
         for capability in port.capabilities:
             module.need(capability)
+        if [_INDEX, 1] in port.decorations:
+            module.need_feature("dualSrcBlend")
     return port.variable
 
 
@@ -39,6 +49,22 @@ def _input(code: Code, node: Node) -> int:
         pointer = code.chain(spirv.OUTPUT if port.output else spirv.INPUT, port.type, [pointer, code.uint(node.a)])
     value = code.op1(op.LOAD, port.type, pointer)
     return value if node.type == port.type else code.op1(op.BITCAST, node.type, value)
+
+
+@emits(ops.INTERPOLATE)
+def _interpolate(code: Code, node: Node) -> int:
+    module, pointer = code.module, port_variable(code, _port_of(node))
+    module.need(capabilities.INTERPOLATION_FUNCTION)
+    if node.imm == 0:
+        return code.glsl(_AT_SAMPLE, node.type, [pointer, code.uint(node.a)])
+    if node.imm == 1:
+        return code.glsl(_AT_OFFSET, node.type, [pointer, module.zero(vector(FLOAT, 2))])
+    return code.glsl(_AT_CENTROID, node.type, [pointer])
+
+
+@emits(ops.KEEP)
+def _keep(code: Code, node: Node) -> int:
+    return 0
 
 
 @emits(ops.OUTPUT)

@@ -12,6 +12,7 @@ from typing import Final
 from gcn2spv.capture import Capture
 from gcn2spv.capture.memory import merged
 from gcn2spv.capture.model import GDS_BYTES
+from gcn2spv.capture.state import stream_out_room
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.gcn.descriptors import BufferDescriptor
 from gcn2spv.plan import resources as planned
@@ -23,6 +24,7 @@ from gcn2spv.vulkan.textures import ELEMENT_BYTES, STAND_IN_FORMATS, Textures
 
 _POINTER_REACH: Final = 1 << 32
 _LONGEST_GAP: Final = 1 << 24  # of unmapped memory that a buffer is bound across
+_DISCARDED_STREAM_BYTES: Final = 1 << 20  # for a buffer that is off: one that is full would stop the others
 _MOST_ZERO_VERTICES: Final = 1 << 16
 
 
@@ -37,6 +39,7 @@ class Binder:
         self.job = Job(heap=self.heap.data)
         self.textures = Textures(capture, self.job, self.heap, info, notes)
         self.vertex_inputs: list[VertexInput] = []
+        self.stream_out: dict[int, Span] = {}
         self._windows: list[Window] = []
         self._late: list[Callable[[], None]] = []  # what has to wait until the windows are placed
         self._gds: Span | None = None
@@ -62,6 +65,8 @@ class Binder:
                 elements.append(self._element(descriptor, wanted, resources, elements))
             module.descriptors.append(Descriptor(binding.set, binding.binding, binding.descriptor_type, elements))
         self.vertex_inputs += [self._vertex_input(source) for source in resources.vertex_inputs]
+        for buffer in resources.stream_out:
+            self._stream_out(buffer)
         self.job.modules.append(module)
         return module
 
@@ -128,6 +133,21 @@ class Binder:
         position = len(elements)
         self._late.append(lambda: elements.__setitem__(position, Span(window.offset, window.size, texel_format)))
         return Span(0, 0)
+
+    def _stream_out(self, buffer: planned.StreamOutBuffer) -> None:
+        number = buffer.stream_out.buffer
+        room = stream_out_room(self.capture.registers, buffer.stream_out.stream, number)
+        if room is None:
+            self.stream_out[number] = self.heap.add(_DISCARDED_STREAM_BYTES)
+            return
+        address = buffer.address + 4 * room.start
+        size = self._mapped_size(address, max(min(buffer.size, 4 * room.stop) - 4 * room.start, 0))
+        if size < 4:
+            self.stream_out[number] = self.heap.add(4)._replace(size=1)  # too small for any vertex
+            return
+        window = Window(address, size, True, 4)
+        self._windows.append(window)
+        self._late.append(lambda: self.stream_out.__setitem__(number, Span(window.offset, window.size)))
 
     def _mapped_size(self, address: int, claimed: int) -> int:
         """How much of a buffer to bind. Many claim gigabytes; past the binding, robust access reads 0."""

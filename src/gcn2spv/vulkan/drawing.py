@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from gcn2spv.capture import Capture, Draw, Target
+from gcn2spv.capture import Capture, Draw, Target, state
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.gcn.formats import DATA_FORMATS, NUMBER_FORMATS, find_format
 from gcn2spv.shader import Note, Stage
@@ -60,6 +60,8 @@ class Drawing:
     def run(self) -> None:
         draw = self._draw
         rectangles = draw.topology == "rectangle_list"
+        if (rectangles or draw.exports) and any(each.plan.stream_out for each in self._translations.values()):
+            raise UnsupportedError("stream-out cannot be run together with `draw.exports` or a rectangle list")
         if self._front and not rectangles:
             self._record_exports(self._pass(None, draw.exports.parameters if draw.exports else None, True))
             return
@@ -123,6 +125,7 @@ class Drawing:
         for stage, name in self._front.items():
             binder.add(name, self._capture.shader(stage), self._translations[stage])
             binder.job.features.update([_STAGE_FEATURES[name]] if name in _STAGE_FEATURES else [])
+        raster.stream_out = binder.stream_out
         raster.inputs, raster.base_vertex = binder.vertex_inputs, draw.base_vertex
         raster.patch_points = draw.patch_points if draw.topology == "patch_list" else 0
         if draw.indices:
@@ -157,6 +160,9 @@ class Drawing:
         draw, job = self._draw, binder.job
         raster.width, raster.height, raster.layers, raster.samples = draw.width, draw.height, draw.layers, draw.samples
         surfaces = draw.surfaces()
+        if self._front:
+            (x, width), (y, height) = state.viewport(self._capture.registers, draw)
+            raster.viewport = x - width, y - height, 2 * width, 2 * height
 
         def attach(number: int, usage: str, planes: dict[str, Target]) -> View:
             image = Image(number, 2, draw.width, draw.height, draw.layers, 0, draw.samples, usage={usage}, written=True)
@@ -171,11 +177,11 @@ class Drawing:
             return View(len(job.images) - 1, usage, "2d_array", number, layers=draw.layers)
 
         exported = helpers.output_locations(self._pixel) if self._pixel else set()
-        channels = self._capture.registers.get("CB_SHADER_MASK", 0xFFFFFFFF)
+        registers = {"CB_SHADER_MASK": 0xFFFFFFFF} | self._capture.registers
         for target in draw.targets:
             blend = (target.blend.source, target.blend.destination, target.blend.operation) if target.blend else None
             view = attach(_target_format(target), "color_attachment", {"color": target})
-            mask = channels >> 4 * target.slot & 15 if target.slot in exported else 0
+            mask = state.write_mask(registers, target.slot) if target.slot in exported else 0
             raster.colors[target.slot] = Attachment(view, mask, blend)
             if blend and "src1" in blend[0] + blend[1]:
                 job.features.add("dualSrcBlend")
@@ -201,7 +207,9 @@ def _target_format(target: Target) -> int:
 
 def _triangles(records: Records) -> Records:
     """Each three vertices, a corner and its two neighbours, as two triangles that the corner provokes."""
-    corner, first, second = records[: len(records) // 3 * 3].reshape(-1, 3, *records.shape[1:]).swapaxes(0, 1)
+    triples = records[: len(records) // 3 * 3].reshape(-1, 3, *records.shape[1:])
+    order = state.rectangle_order(triples[:, :, 0].view(np.float32))
+    corner, first, second = triples[np.arange(len(triples))[:, None], order].swapaxes(0, 1)
     with np.errstate(all="ignore"):
         opposite = (first.view(np.float32) + second.view(np.float32) - corner.view(np.float32)).view(np.uint32)
     return np.stack([corner, first, opposite, corner, opposite, second], axis=1).reshape(-1, *records.shape[1:])

@@ -126,6 +126,10 @@ class Raster:
     depth_compare: str = "always"
     depth_write: bool = False
     stencil: bool = False
+    viewport: tuple[float, float, float, float] | None = None
+    """x, y, width and height, if not the whole target."""
+    stream_out: dict[int, Span] = field(default_factory=dict)
+    """The shader's own transform feedback buffers, by number. `feedback` is for those that record its exports."""
     feedback: list[Span] = field(default_factory=list)
     feedback_counter: int = 0
     """Offset of the word that receives how many bytes went to the first feedback buffer."""

@@ -3,7 +3,7 @@
 from gcn2spv.gcn.instruction import Instruction
 from gcn2spv.ir.graph import NONE
 from gcn2spv.lift.registry import lifts
-from gcn2spv.lift.stages import pixel, vertex
+from gcn2spv.lift.stages import targets, vertex
 from gcn2spv.lift.wave import Wave
 
 
@@ -11,10 +11,10 @@ from gcn2spv.lift.wave import Wave
 def _export(w: Wave, inst: Instruction) -> None:
     values = [NONE] * 4
     for channel in range(4):
-        if inst.export_mask >> channel & 1:
+        if inst.export_mask & (3 << (channel & 2) if inst.compressed else 1 << channel):
             values[channel] = w.vgpr(inst.export_source(channel // 2 if inst.compressed else channel))
     if w.context.stage == "ps":
-        pixel.export(w, inst, values)
+        targets.export(w, inst, values)
     elif w.context.stage == "vs":
         vertex.export(w, inst, values)
     else:

@@ -1,72 +1,192 @@
-"""Pixel inputs. Both steps of an interpolation, with the hardware's own weights, are one Vulkan input."""
+"""Pixel inputs. Both steps of an interpolation, with the hardware's own weights, are one Vulkan input.
+
+v_interp_p1_f32 v2, v0, attr0.x
+v_interp_p2_f32 v2, v1, attr0.x    =>    %0 = input @attr0
+
+Anything else is lifted as a stand-in. If one is still there once dead code is gone, its location becomes raw and the
+shader is lifted again, this time with the primitive's weights and vertices as values.
+"""
 
 from typing import Final
 
 from gcn2spv.gcn.instruction import Instruction
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import ONE
-from gcn2spv.ir.graph import Node
+from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.places import Port
 from gcn2spv.ir.types import FLOAT, vector
 from gcn2spv.lift import interface
 from gcn2spv.lift.registry import lifts
+from gcn2spv.lift.stages import weights
+from gcn2spv.lift.stages.weights import BARYCENTRICS, FLAT, LINEAR, PER_VERTEX, PULL_MODEL
 from gcn2spv.lift.wave import Wave
-from gcn2spv.spirv import capabilities
 
-_FLAT: Final = -1
-_DECORATIONS: Final = {
-    _FLAT: [[interface.FLAT]],
-    0: [[interface.SAMPLE]],
-    1: [],
-    2: [[interface.CENTROID]],
-    4: [[interface.NO_PERSPECTIVE], [interface.SAMPLE]],
-    5: [[interface.NO_PERSPECTIVE]],
-    6: [[interface.NO_PERSPECTIVE], [interface.CENTROID]],
-}
-_CONTROLS: Final = [f"SPI_PS_INPUT_CNTL_{index}" for index in range(64)]
+_CONTROLS: Final = [f"SPI_PS_INPUT_CNTL_{index}" for index in range(32)]
+# Bits of those registers. Unmatched and flat together pass the three vertices through as they are.
+_LOCATION: Final = 31
+_UNMATCHED: Final = 0x20
+_FLAT_SHADE: Final = 0x400
+_PASSES_THROUGH: Final = _UNMATCHED | _FLAT_SHADE
+_SPRITE: Final = 1 << 17
+_P10: Final = 0
+_P20: Final = 1
+_P0: Final = 2
+_POINT_LIST: Final = 1
+_NO_BARYCENTRICS: Final = (
+    f"the host lacks {BARYCENTRICS}: weights and vertices are those of the primitive's part under the pixel's quad"
+)
 
 
-def _attribute(w: Wave, inst: Instruction, weights: int) -> Node:
+def launch_weight(w: Wave, way: int, position: int) -> Node:
+    code = 4 * way + position
+    if not w.context.weights_are_values:
+        value = w.b.pure(ops.WEIGHT, imm=code)
+    else:
+        value = weights.weight(w, way, position)
+        if not w.context.has(BARYCENTRICS):
+            w.approximate(_NO_BARYCENTRICS)
+            value = w.b.append(ops.FMAX, value, value)  # a node of its own, since two ways may have one value here
+    w.interface.weights[value.number] = code
+    return value
+
+
+def learn_from(w: Wave, stand_in: Node) -> None:
+    if stand_in.op is ops.WEIGHT:
+        w.context.weights_are_values = True
+    elif stand_in.op is ops.FIRST_STEP or stand_in.op is ops.RAW_PARAMETER:
+        w.context.raw_locations.add(_control(w, stand_in.imm >> 2) & _LOCATION)
+
+
+def _control(w: Wave, attribute: int) -> int:
+    context, name = w.context, _CONTROLS[attribute & 31]
+    control = context.register_bits(name, 0x2073F, attribute & 31)
+    if control & _SPRITE and not control & _UNMATCHED:
+        if context.register("VGT_PRIMITIVE_TYPE", 0, 6) > _POINT_LIST:
+            return control & ~_SPRITE
+    return control
+
+
+def _checked_control(w: Wave, inst: Instruction) -> int:
     if w.context.stage != "ps":
         raise w.unsupported(f"{inst.op.name} has no meaning outside a pixel shader")
-    control = w.context.register(_CONTROLS[inst.attribute], 0, 11, inst.attribute)
-    if control & 0x20:
-        return w.b.const(ONE if control >> (8 if inst.channel == 3 else 9) & 1 else 0)
-    decorations = _DECORATIONS[_FLAT if control & 0x400 else weights]
-    count = len(w.interface.ports)
-    port = w.interface.located(control & 31, vector(FLOAT, 4), False, "attr", inst.attribute)
-    if len(w.interface.ports) > count:
-        port.decorations = decorations
-        if [interface.SAMPLE] in decorations:
-            port.capabilities = [capabilities.SAMPLE_RATE_SHADING]
-    elif port.decorations is not decorations:
-        w.approximate(f"attr{inst.attribute} is interpolated in several ways; the first is used for all")
-    return w.interface.read(port, inst.channel)
+    return _control(w, inst.attribute)
+
+
+def _name(inst: Instruction) -> int:
+    return inst.attribute << 2 | inst.channel
+
+
+def _port(w: Wave, inst: Instruction, control: int) -> Port:
+    return w.interface.located(control & _LOCATION, vector(FLOAT, 4), False, "attr", inst.attribute)
+
+
+def _is_raw(w: Wave, control: int) -> bool:
+    return control & _LOCATION in w.context.raw_locations
+
+
+def _given(w: Wave, inst: Instruction, control: int) -> Node:
+    """The value of an attribute that no weight changes, or NONE."""
+    b, channel = w.b, inst.channel
+    if control & _SPRITE:
+        if channel >= 2:
+            return b.const(ONE if channel == 3 else 0)
+        value = w.interface.read(w.interface.built_in(interface.POINT_COORD, vector(FLOAT, 2)), channel)
+        upward = channel == 1 and w.context.register("SPI_INTERP_CONTROL_0", 14, 1) != 0
+        return b.pure(ops.FSUB, b.const(ONE), value) if upward else value
+    if control & _PASSES_THROUGH == _UNMATCHED:
+        return b.const(ONE if control >> (8 if channel == 3 else 9) & 1 else 0)
+    if control & _PASSES_THROUGH == _FLAT_SHADE:
+        return _parameter(w, inst, control, _P0)
+    return NONE
+
+
+def _parameter(w: Wave, inst: Instruction, control: int, which: int) -> Node:
+    b, port = w.b, _port(w, inst, control)
+    if not _is_raw(w, control):
+        value = weights.read_interpolated(w, port, FLAT, inst.channel) if which == _P0 else NONE
+        return b.pure(ops.RAW_PARAMETER, imm=_name(inst)) if value is NONE else value
+    _declare_raw(w, port, -1)
+    passes_through = control & _PASSES_THROUGH == _PASSES_THROUGH
+    if port.way == PER_VERTEX and passes_through:
+        return w.interface.read(port, inst.channel, index=b.const((which + 1) % 3))
+    if port.way != PER_VERTEX:
+        if control & _PASSES_THROUGH == _FLAT_SHADE:
+            w.approximate(f"the host lacks {BARYCENTRICS}: flat attr{inst.attribute} is interpolated, as its twin is")
+            return w.interface.read(port, inst.channel)
+        w.approximate(_NO_BARYCENTRICS)
+    found = weights.parameters(w, port, inst.channel)
+    if which == _P0:
+        return found[0]
+    return b.pure(ops.FADD, found[0], found[which + 1]) if passes_through else found[which + 1]
+
+
+def _declare_raw(w: Wave, port: Port, way: int) -> None:
+    """`way` is that of the weights that the reader uses, or -1."""
+    if port.way >= 0:
+        return
+    if w.context.has(BARYCENTRICS):
+        weights.declare(port, PER_VERTEX)
+    else:
+        linear = w.context.register("SPI_PS_INPUT_ENA", 0, 4) == 0 if way < 0 else way & LINEAR != 0
+        weights.declare(port, weights.AT_CENTRE + (LINEAR if linear else 0))
+
+
+def _step(w: Wave, inst: Instruction, control: int, which: int, weight: Node, start: Node) -> Node:
+    slope = _parameter(w, inst, control, which)
+    return w.flushed(w.b.pure(ops.FMA, w.flushed(weight), w.flushed(slope), w.flushed(start)))
 
 
 @lifts("v_interp_p1_f32")
 def _first_step(w: Wave, inst: Instruction) -> None:
-    w.set_vgpr(inst.dst, w.b.pure(ops.FIRST_STEP, w.vgpr(inst.src0), imm=inst.word0 >> 8 & 0xFF))
+    control, i = _checked_control(w, inst), w.vgpr(inst.src0)
+    value = _given(w, inst, control) if control & (_PASSES_THROUGH | _SPRITE) else NONE
+    if value is NONE and _is_raw(w, control):
+        _declare_raw(w, _port(w, inst, control), _way_behind(w, i))
+        value = _step(w, inst, control, _P10, i, _parameter(w, inst, control, _P0))
+        w.interface.first_steps[value.number << 8 | _name(inst)] = i
+    w.set_vgpr(inst.dst, w.b.pure(ops.FIRST_STEP, i, imm=_name(inst)) if value is NONE else value)
 
 
 @lifts("v_interp_p2_f32")
 def _second_step(w: Wave, inst: Instruction) -> None:
-    first, j = w.vgpr(inst.dst), w.vgpr(inst.src0)
-    paired = first.op is ops.FIRST_STEP and first.imm == inst.word0 >> 8 & 0xFF and first.a.op is ops.WEIGHT
-    if paired and j.op is ops.WEIGHT and j.imm == first.a.imm + 1 and j.imm // 4 in _DECORATIONS:
-        w.set_vgpr(inst.dst, _attribute(w, inst, j.imm // 4))
+    control, first, j = _checked_control(w, inst), w.vgpr(inst.dst), w.vgpr(inst.src0)
+    if control & _SPRITE or control & _PASSES_THROUGH == _UNMATCHED or control & _PASSES_THROUGH == _FLAT_SHADE:
+        return
+    if first.op is ops.FIRST_STEP and first.imm == _name(inst):
+        i = first.a
     else:
-        w.approximate("the shader's own interpolation weights are replaced by those of the pixel's centre")
-        w.set_vgpr(inst.dst, _attribute(w, inst, 1))
+        i = w.interface.first_steps.get(first.number << 8 | _name(inst), NONE)
+    code, value = w.interface.weights.get(i.number, -1), NONE
+    if code & 3 == 0 and code >> 2 != PULL_MODEL and w.interface.weights.get(j.number, -1) == code + 1:
+        port = _port(w, inst, control)
+        if not control & _UNMATCHED:
+            value = weights.read_interpolated(w, port, code >> 2, inst.channel)
+        if value is NONE and _is_raw(w, control) and port.way != PER_VERTEX:
+            w.approximate(f"the host lacks {BARYCENTRICS}: attr{inst.attribute} cannot be interpolated in two ways")
+    w.set_vgpr(inst.dst, _step(w, inst, control, _P20, j, first) if value is NONE else value)
 
 
 @lifts("v_interp_mov_f32")
-def _parameter(w: Wave, inst: Instruction) -> None:
-    if inst.interp_parameter != 2 and not w.context.register(_CONTROLS[inst.attribute], 10, 1, inst.attribute):
-        w.approximate(f"the differences between the vertices of attr{inst.attribute} read as 0")
-    w.set_vgpr(inst.dst, _attribute(w, inst, _FLAT) if inst.interp_parameter == 2 else w.b.zero)
+def _move(w: Wave, inst: Instruction) -> None:
+    control, which = _checked_control(w, inst), min(inst.interp_parameter, _P0)
+    if control & _SPRITE:
+        value = w.b.const(ONE if inst.channel == (3 if which == _P0 else which) else 0)
+    else:
+        value = _given(w, inst, control)
+        if value is NONE:
+            value = _parameter(w, inst, control, which)
+        elif which != _P0:
+            value = w.b.zero
+    w.set_vgpr(inst.dst, value)
 
 
-def stand_in_for_weight(w: Wave, node: Node) -> Node:
-    """What a WEIGHT or a FIRST_STEP becomes if it is still read as a value once dead code is gone."""
-    w.context.note("approximation", "barycentric weights that are used as data read as 1/3", node.address)
-    return w.b.const(0x3EAAAAAB)
+def _way_behind(w: Wave, value: Node) -> int:
+    """The way of the launch weight that is nearest among what a value is made of, or -1."""
+    found = [value]
+    for node in found:
+        code = w.interface.weights.get(node.number, -1)
+        if code >= 0:
+            return code >> 2
+        if len(found) < 200:
+            found.extend([each for each in (node.a, node.b, node.c, *node.args) if each is not NONE])
+    return -1

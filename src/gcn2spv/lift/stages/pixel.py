@@ -1,22 +1,31 @@
-"""The launch of a pixel wave, and its exports."""
+"""The launch of a pixel wave."""
 
 from typing import Final
 
-from gcn2spv.gcn.instruction import Instruction
 from gcn2spv.ir import ops
-from gcn2spv.ir.builder import ONE
-from gcn2spv.ir.graph import NONE, Node
-from gcn2spv.ir.types import BOOL, FLOAT, SINT, UINT, vector
+from gcn2spv.ir.builder import ONE, SIGN
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.types import BOOL, UINT
 from gcn2spv.lift import interface
-from gcn2spv.lift.wave import VALID, Wave
+from gcn2spv.lift.stages import weights
+from gcn2spv.lift.stages.interpolation import launch_weight
+from gcn2spv.lift.wave import Wave
 from gcn2spv.spirv import capabilities
 
 _FRAGMENT: Final = 4
 _ORIGIN_UPPER_LEFT: Final = 7
-_DEPTH_REPLACING: Final = 12
-_DEPTH_TARGET: Final = 8
+_EARLY_FRAGMENT_TESTS: Final = 9
 _INPUT_WIDTHS: Final = (2, 2, 2, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1)
-_INTEGER_TARGETS: Final = {4: UINT, 5: SINT}
+# Bits of SPI_PS_INPUT_ENA, after the weights
+_LINE_STIPPLE: Final = 7
+_POSITION: Final = 8
+_FRONT_FACE: Final = 12
+_ANCILLARY: Final = 13
+_COVERAGE: Final = 14
+_SAMPLE_WEIGHTS: Final = 0x11
+# POS_FLOAT_LOCATION
+_AT_CENTROID: Final = 1
+_AT_SAMPLE: Final = 2
 
 
 def start(w: Wave, sgprs: list[Node]) -> list[Node]:
@@ -24,86 +33,83 @@ def start(w: Wave, sgprs: list[Node]) -> list[Node]:
     context, b = w.context, w.b
     b.function.execution_model = _FRAGMENT
     b.function.execution_modes.append([_ORIGIN_UPPER_LEFT])
+    if context.register("DB_SHADER_CONTROL", 12, 1):
+        b.function.execution_modes.append([_EARLY_FRAGMENT_TESTS])
     sgprs += [b.zero] * (1 + context.register("SPI_SHADER_PGM_RSRC2_PS", 7, 1))
     if context.register("SPI_SHADER_PGM_RSRC2_PS", 0, 1):
         w.scratch_offset = b.zero
         sgprs.append(b.zero)
-    enabled, laid_out = context.register("SPI_PS_INPUT_ENA", 0, 16), context.register("SPI_PS_INPUT_ADDR", 0, 16)
+    enabled = context.register("SPI_PS_INPUT_ENA", 0, 16)
+    laid_out = context.register("SPI_PS_INPUT_ADDR", 0, 16) | enabled
+    per_sample = _shades_each_sample(w, enabled)
     launched: list[Node] = []
-    for bit in range(16):
+    for bit in range(laid_out.bit_length()):
         if laid_out >> bit & 1:
             for position in range(_INPUT_WIDTHS[bit]):
-                launched.append(_input(w, bit, position) if enabled >> bit & 1 else b.zero)
+                launched.append(_input(w, bit, position, per_sample) if enabled >> bit & 1 else b.zero)
     return launched
 
 
-def _input(w: Wave, bit: int, position: int) -> Node:
+def _shades_each_sample(w: Wave, enabled: int) -> bool:
+    context = w.context
+    at_sample = context.register("SPI_BARYC_CNTL", 16, 2) == _AT_SAMPLE
+    if not (at_sample or enabled & _SAMPLE_WEIGHTS or context.register("DB_EQAA", 4, 3)):
+        return False
+    if not context.has("sampleRateShading"):
+        w.approximate("the host lacks sampleRateShading: the shader runs once for each pixel, not for each sample")
+        return False
+    w.b.append(ops.KEEP, weights.sample_id(w))  # which is how a module asks for sample shading
+    return True
+
+
+def _input(w: Wave, bit: int, position: int, per_sample: bool) -> Node:
     b, ports = w.b, w.interface
-    if bit < 7:
-        return b.pure(ops.WEIGHT, imm=4 * bit + position)
-    if bit == 7:
-        return b.zero  # the line stipple's texture coordinate
-    if bit == 12:
-        return b.select(ports.read(ports.built_in(interface.FRONT_FACING, BOOL)), b.const(ONE), b.const(ONE | 1 << 31))
-    if bit == 13:
-        sample = ports.built_in(interface.SAMPLE_ID, UINT)
-        sample.decorations, sample.capabilities = [[interface.FLAT]], [capabilities.SAMPLE_RATE_SHADING]
-        return b.shl(ports.read(sample), b.const(8))
-    if bit == 14:
+    if bit < _LINE_STIPPLE:
+        return launch_weight(w, bit, position)
+    if bit == _LINE_STIPPLE:
+        w.approximate("the line stipple's texture coordinate reads as 0")
+        return b.zero
+    if bit < _FRONT_FACE:
+        return _position(w, bit - _POSITION, per_sample)
+    if bit == _FRONT_FACE:
+        front = ports.read(ports.built_in(interface.FRONT_FACING, BOOL))
+        if w.context.register("SPI_BARYC_CNTL", 24, 1):
+            return b.from_bool(front)
+        return b.select(front, b.const(ONE), b.const(ONE | SIGN))
+    if bit == _ANCILLARY:
+        return b.or_(b.shl(weights.sample_id(w) if per_sample else b.zero, b.const(8)), b.shl(_layer(w), b.const(16)))
+    if bit == _COVERAGE:
+        if per_sample:
+            w.approximate("the coverage of a shader that runs for each sample has that sample's bit alone")
         coverage = ports.built_in(interface.SAMPLE_MASK, UINT)
         coverage.length, coverage.decorations = 1, [[interface.FLAT]]
         return ports.read(coverage, index=b.zero)
-    coordinates = ports.built_in(interface.FRAG_COORD, vector(FLOAT, 4))
-    if bit == 15:
-        x, y = [b.pure(ops.FLOAT_TO_UINT, ports.read(coordinates, axis)) for axis in range(2)]
-        return b.or_(x, b.shl(y, b.const(16)))
-    value = ports.read(coordinates, bit - 8)
-    return b.pure(ops.FDIV, b.const(ONE), value) if bit == 11 else value  # Vulkan gives 1 / W
+    x, y = [b.bounded(b.pure(ops.FLOAT_TO_UINT, weights.coordinate(w, axis)), 0xFFFF) for axis in range(2)]
+    return b.or_(x, b.shl(y, b.const(16)))
 
 
-def export(w: Wave, inst: Instruction, values: list[Node]) -> None:
-    """`values` has NONE for each channel that the instruction leaves out; a packed word stands twice."""
-    target, context = inst.export_target, w.context
-    if inst.valid_mask:
-        w.slots[VALID] = w.exporting()
-    if target < _DEPTH_TARGET and inst.export_mask:
-        packing = context.register("SPI_SHADER_COL_FORMAT", 4 * target, 4)
-        if packing:
-            _export_colour(w, inst, values, packing)
-    elif target == _DEPTH_TARGET and values[0] is not NONE and context.register("DB_SHADER_CONTROL", 0, 1):
-        if [_DEPTH_REPLACING] not in w.b.function.execution_modes:
-            w.b.function.execution_modes.append([_DEPTH_REPLACING])
-        w.write_output(w.interface.built_in(interface.FRAG_DEPTH, FLOAT, True), inst, values[:1])
+def _position(w: Wave, component: int, per_sample: bool) -> Node:
+    """Vulkan's is at the sample where each is shaded, and otherwise at the centre."""
+    b, location = w.b, w.context.register("SPI_BARYC_CNTL", 16, 2)
+    if location == _AT_CENTROID:
+        w.approximate("the position is that of the pixel's centre, not of its centroid")
+    value = weights.coordinate(w, component)
+    if component >= 2:
+        if per_sample and location != _AT_SAMPLE:
+            w.approximate("the position's Z and W are those of the sample, not of the pixel's centre")
+        return value if component == 2 else b.pure(ops.FDIV, b.const(ONE), value)
+    if per_sample:
+        inside = weights.sample_position(w, component) if location == _AT_SAMPLE else b.const(weights.HALF)
+        value = b.pure(ops.FADD, b.pure(ops.FLOOR, value), inside)
+    from_corner = w.context.register("SPI_BARYC_CNTL", 20, 1)
+    return b.pure(ops.FSUB, value, b.const(weights.HALF)) if from_corner else value
 
 
-def _export_colour(w: Wave, inst: Instruction, values: list[Node], packing: int) -> None:
-    target = inst.export_target
-    element = UINT if packing == 7 else SINT if packing == 8 else FLOAT
-    if inst.compressed:
-        values = [NONE if value is NONE else _unpack(w, value, at & 1, packing) for at, value in enumerate(values)]
-    elif element == FLOAT:
-        element = _INTEGER_TARGETS.get(w.context.register(f"CB_COLOR{target}_INFO", 8, 3), FLOAT)
-    w.write_output(w.interface.located(target, vector(element, 4), True, "mrt", target), inst, values)
-
-
-def _unpack(w: Wave, word: Node, half: int, packing: int) -> Node:
-    b = w.b
-    if packing == 5:
-        return b.pure(ops.FDIV, b.pure(ops.UINT_TO_FLOAT, b.field(word, 16 * half, 16)), b.const(0x477FFF00))
-    if packing == 6:
-        scaled = b.pure(ops.FDIV, b.pure(ops.SINT_TO_FLOAT, b.signed_field(word, 16 * half, 16)), b.const(0x46FFFE00))
-        return b.pure(ops.FMAX, scaled, b.const(ONE | 1 << 31))
-    if packing == 7:
-        return b.field(word, 16 * half, 16)
-    if packing == 8:
-        return b.signed_field(word, 16 * half, 16)
-    return _half(w, word, half, 0)
-
-
-def _half(w: Wave, word: Node, half: int, depth: int) -> Node:
-    """Outside strict mode, a float that is packed only to be exported stays a float."""
-    if not w.strict and word.op is ops.PACK_HALVES:
-        return word.b if half else word.a
-    if not w.strict and word.op is ops.SELECT and depth < 3:
-        return w.b.select(word.a, _half(w, word.b, half, depth + 1), _half(w, word.c, half, depth + 1))
-    return w.b.pure(ops.UNPACK_HALF, word, imm=half)
+def _layer(w: Wave) -> Node:
+    geometry = w.context.has("geometryShader")
+    if not geometry and not w.context.has("shaderOutputLayer"):
+        return w.b.zero  # no stage of such a host can choose another
+    port = w.interface.built_in(interface.LAYER, UINT)
+    port.decorations = [[interface.FLAT]]
+    port.capabilities = [capabilities.GEOMETRY if geometry else capabilities.for_layer(w.context.options.vulkan)]
+    return w.b.bounded(w.interface.read(port), 0x7FF)

@@ -1,50 +1,67 @@
-"""The launch of a vertex wave, and its exports."""
+"""The launch of a vertex wave, and the exports of whichever stage feeds the rasteriser."""
 
 from typing import Final
 
 from gcn2spv.gcn.instruction import Instruction
-from gcn2spv.ir.graph import Node
+from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.types import FLOAT, UINT, vector
 from gcn2spv.lift import interface
+from gcn2spv.lift.stages import positions, stream_out
+from gcn2spv.lift.stages.halves import exported_half
 from gcn2spv.lift.wave import Wave
 
 FIRST_POSITION: Final = 12
 FIRST_PARAMETER: Final = 32
+_STEP_RATES: Final = ("VGT_INSTANCE_STEP_RATE_0", "VGT_INSTANCE_STEP_RATE_1")
+_LIST_CORNERS: Final = {1: 1, 2: 2}  # by VGT_PRIMITIVE_TYPE
 
 
 def start(w: Wave, sgprs: list[Node]) -> list[Node]:
     """Adds to `sgprs` and returns the VGPRs."""
-    context, b, ports = w.context, w.b, w.interface
-    enables = context.register("SPI_SHADER_PGM_RSRC2_VS", 7, 6)
-    streams_out = enables >> 5
-    system_words = (enables & 1 | streams_out) + streams_out + bin(enables >> 1 & 15).count("1")
-    sgprs += [b.zero] * system_words
-    if context.register("SPI_SHADER_PGM_RSRC2_VS", 0, 1):
+    launched = launched_ids(w, "SPI_SHADER_PGM_RSRC1_VS")
+    system_sgprs(w, sgprs)
+    if len(launched) > 2 and w.context.register("VGT_PRIMITIVEID_EN", 0, 1):
+        w.approximate("the primitive id is derived from the vertex id, which is right for lists without indices")
+        corners = _LIST_CORNERS.get(w.context.register("VGT_PRIMITIVE_TYPE", 0, 6), 3)
+        launched[2] = w.b.udiv(launched[0], w.b.const(corners))
+    return launched
+
+
+def system_sgprs(w: Wave, sgprs: list[Node]) -> None:
+    """Adds those of a hardware VS: stream-out's, the off-chip offset and the scratch offset."""
+    b, enables = w.b, w.context.register("SPI_SHADER_PGM_RSRC2_VS", 7, 6)
+    off_chip = enables & 1
+    if enables >> 1:
+        sgprs += stream_out.launch(w, enables >> 5 != 0, enables >> 1 & 15, off_chip != 0)
+    elif off_chip:
+        sgprs.append(b.zero)  # in place of stream-out's first
+    sgprs += [b.zero] * off_chip
+    if w.context.register("SPI_SHADER_PGM_RSRC2_VS", 0, 1):
         w.scratch_offset = b.zero
         sgprs.append(b.zero)
+
+
+def launched_ids(w: Wave, rsrc1: str) -> list[Node]:
+    """The vertex, the instance over each step rate and the instance, as far as VGPR_COMP_CNT of `rsrc1` goes."""
+    context, b, ports = w.context, w.b, w.interface
     ports.vertex_index = ports.read(ports.built_in(interface.VERTEX_INDEX, UINT))
     launched = [ports.vertex_index]
-    count = context.register("SPI_SHADER_PGM_RSRC1_VS", 24, 2)
-    if count:
-        instance = ports.read(ports.built_in(interface.INSTANCE_INDEX, UINT))
-        for position in range(count):
-            step = max(context.register(f"VGT_INSTANCE_STEP_RATE_{position}"), 1) if position < 2 else 1
-            launched.append(b.udiv(instance, b.const(step)))
-            ports.instance_steps[launched[-1].number] = step
+    for position in range(context.register(rsrc1, 24, 2)):
+        step = max(context.register(_STEP_RATES[position]), 1) if position < 2 else 1
+        launched.append(b.udiv(ports.read(ports.built_in(interface.INSTANCE_INDEX, UINT)), b.const(step)))
+        ports.instance_steps[launched[-1].number] = step
     return launched
 
 
 def export(w: Wave, inst: Instruction, values: list[Node]) -> None:
-    """`values` has NONE for each channel that the instruction leaves out."""
-    target, ports = inst.export_target, w.interface
+    """`values` has NONE for each channel that the instruction leaves out; a packed word stands twice."""
+    target = inst.export_target
+    if inst.compressed:
+        values = [NONE if word is NONE else exported_half(w, word, at & 1) for at, word in enumerate(values)]
     if target >= FIRST_PARAMETER:
         index = target - FIRST_PARAMETER
-        w.write_output(ports.located(index, vector(FLOAT, 4), True, "param", index), inst, values)
+        w.write_output(w.interface.located(index, vector(FLOAT, 4), True, "param", index), inst, values)
     elif target == FIRST_POSITION:
-        port = ports.built_in(interface.POSITION, vector(FLOAT, 4), True)
-        port.decorations = [[interface.INVARIANT]]
-        w.write_output(port, inst, values)
-    elif target == FIRST_POSITION + 1 and w.context.register("PA_CL_VS_OUT_CNTL", 16, 1):
-        w.write_output(ports.built_in(interface.POINT_SIZE, FLOAT, True), inst, values[:1])
+        positions.export_position(w, inst, values)
     elif FIRST_POSITION < target < FIRST_POSITION + 4:
-        w.approximate(f"the export to pos{target - FIRST_POSITION} is dropped")
+        positions.export_further(w, inst, target - FIRST_POSITION, values)

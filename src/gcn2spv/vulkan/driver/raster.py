@@ -29,10 +29,11 @@ def draw(resources: Resources, commands: Any, modules: list[Module], raster: Ras
         pStencilAttachment=[depth] if raster.stencil else None,
     )
     vk.vkCmdBeginRendering(commands, rendering)
-    if raster.feedback:
-        offsets, sizes = [span.offset for span in raster.feedback], [span.size for span in raster.feedback]
+    feedback = raster.stream_out or dict(enumerate(raster.feedback))
+    if feedback:
         bind = vk.vkGetDeviceProcAddr(device, "vkCmdBindTransformFeedbackBuffersEXT")
-        bind(commands, 0, len(offsets), [heap] * len(offsets), offsets, sizes)
+        for number, span in feedback.items():
+            bind(commands, number, 1, [heap], [span.offset], [span.size])
         vk.vkGetDeviceProcAddr(device, "vkCmdBeginTransformFeedbackEXT")(commands, 0, 0, None, None)
     if raster.indices:
         vk.vkCmdBindIndexBuffer(
@@ -41,9 +42,9 @@ def draw(resources: Resources, commands: Any, modules: list[Module], raster: Ras
         vk.vkCmdDrawIndexed(commands, raster.count, raster.instances, 0, raster.base_vertex, 0)
     else:
         vk.vkCmdDraw(commands, raster.count, raster.instances, raster.base_vertex & 0xFFFFFFFF, 0)
-    if raster.feedback:
-        end = vk.vkGetDeviceProcAddr(device, "vkCmdEndTransformFeedbackEXT")
-        end(commands, 0, 1, [heap], [raster.feedback_counter])
+    if feedback:
+        counters = (1, [heap], [raster.feedback_counter]) if raster.feedback else (0, None, None)
+        vk.vkGetDeviceProcAddr(device, "vkCmdEndTransformFeedbackEXT")(commands, 0, *counters)
     vk.vkCmdEndRendering(commands)
 
 
@@ -82,7 +83,7 @@ def _pipeline(
         ),
         pTessellationState=vk.VkPipelineTessellationStateCreateInfo(patchControlPoints=raster.patch_points),
         pViewportState=vk.VkPipelineViewportStateCreateInfo(
-            pViewports=[vk.VkViewport(0, 0, raster.width, raster.height, 0, 1)] * viewports,
+            pViewports=[vk.VkViewport(*raster.viewport or (0, 0, raster.width, raster.height), 0, 1)] * viewports,
             pScissors=[_area(raster)] * viewports,
         ),
         pRasterizationState=vk.VkPipelineRasterizationStateCreateInfo(

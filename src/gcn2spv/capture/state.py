@@ -1,0 +1,58 @@
+"""The fixed-function state that a capture's registers give to its draw. Both engines follow these rules."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gcn2spv.capture.draw import Draw
+from gcn2spv.gcn.registers import default_value, field_value
+from gcn2spv.gcn.targets import WINDOW_REACH, stored_components
+
+Registers = Mapping[str, int]
+
+
+def _field(registers: Registers, register: str, name: str) -> int:
+    return field_value(register, name, registers.get(register, default_value(register)))
+
+
+def viewport(registers: Registers, draw: Draw) -> list[tuple[float, float]]:
+    """For X and for Y, the pixel at clip space's 0 and the pixels from there to its 1."""
+    return [
+        (
+            size / 2 * _field(registers, "PA_CL_VTE_CNTL", f"VPORT_{axis}_OFFSET_ENA"),
+            size / 2 if _field(registers, "PA_CL_VTE_CNTL", f"VPORT_{axis}_SCALE_ENA") else WINDOW_REACH,
+        )
+        for axis, size in (("X", draw.width), ("Y", draw.height))
+    ]
+
+
+def channel_order(registers: Registers, slot: int) -> list[int]:
+    """The exported component that each channel of a target holds."""
+    info = f"CB_COLOR{slot}_INFO"
+    return stored_components(_field(registers, info, "FORMAT"), _field(registers, info, "COMP_SWAP"))
+
+
+def write_mask(registers: Registers, slot: int) -> int:
+    """A bit for each channel of a target whose component CB_SHADER_MASK has."""
+    components = _field(registers, "CB_SHADER_MASK", f"OUTPUT{slot}_ENABLE")
+    return sum((components >> source & 1) << channel for channel, source in enumerate(channel_order(registers, slot)))
+
+
+def stream_out_room(registers: Registers, stream: int, buffer: int) -> range | None:
+    """The dwords from its V#'s base that a buffer may be filled in, or None if the stream does not write it."""
+    buffers = _field(registers, "VGT_STRMOUT_BUFFER_CONFIG", f"STREAM_{stream}_BUFFER_EN")
+    if not _field(registers, "VGT_STRMOUT_CONFIG", f"STREAMOUT_{stream}_EN") or not buffers >> buffer & 1:
+        return None
+    return range(*(registers.get(f"VGT_STRMOUT_BUFFER_{end}_{buffer}", 0) for end in ("OFFSET", "SIZE")))
+
+
+def rectangle_order(positions: NDArray[np.float32]) -> NDArray[Any]:
+    """The vertices of each rectangle, rotated to start at its corner: the first that shares X with one of the
+    others and Y with the other, else the first of all. `positions` is indexed by rectangle, vertex and component."""
+    here = positions[..., :2]
+    after, before = here == np.roll(here, -1, axis=1), here == np.roll(here, 1, axis=1)
+    corner = (after & before[..., ::-1]).any(axis=2).argmax(axis=1)
+    order: NDArray[Any] = (corner[:, None] + np.arange(3)) % 3
+    return order

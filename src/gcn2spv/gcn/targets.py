@@ -1,0 +1,25 @@
+"""What the colour block's and the clipper's registers mean for a shader's exports."""
+
+from typing import Final
+
+from gcn2spv.gcn.formats import UNORM, find_format
+
+WINDOW_REACH: Final = 8192
+"""Where PA_CL_VTE_CNTL turns the viewport's scale off, positions are in pixels. Clip space's 1 then stands for this."""
+
+# By channel count and COMP_SWAP, as `radv_translate_colorswap` has them
+_ORDERS: Final = (
+    ("r", "g", "b", "a"),
+    ("rg", "ra", "gr", "ar"),
+    ("rgb", "rga", "bgr", "agr"),
+    ("rgba", "bgra", "abgr", "argb"),
+)
+
+
+def stored_components(data_format: int, swap: int) -> list[int]:
+    """Which exported component each channel of a target holds, from its FORMAT and COMP_SWAP. Always four."""
+    if swap == 0:
+        return [0, 1, 2, 3]
+    found = find_format(data_format, UNORM)
+    order = ["rgba".index(letter) for letter in _ORDERS[3 if found is None else len(found.bits) - 1][swap]]
+    return order + [0, 1, 2, 3][len(order) :]

@@ -1,0 +1,141 @@
+"""The position exports: pos0 in Vulkan's clip space, and the built-ins that PA_CL_VS_OUT_CNTL makes of the others."""
+
+from typing import Final
+
+from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.gcn.registers import PLAIN_CLIP_CONTROL, PLAIN_VIEWPORT_CONTROL
+from gcn2spv.gcn.targets import WINDOW_REACH
+from gcn2spv.ir import ops
+from gcn2spv.ir.builder import ONE
+from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.types import FLOAT, UINT, vector
+from gcn2spv.lift import interface
+from gcn2spv.lift.wave import Wave
+from gcn2spv.spirv import capabilities
+
+_CONTROL: Final = "PA_CL_VS_OUT_CNTL"
+_TESSELLATION_EVALUATION: Final = 2
+_GEOMETRY: Final = 3
+_HALF: Final = 0x3F000000
+_OVER_WINDOW_REACH: Final = 128 - WINDOW_REACH.bit_length() << 23  # as a float
+# Bits of PA_CL_VTE_CNTL
+_X_SCALED: Final = 1
+_Z_SCALED: Final = 1 << 4
+_XY_DIVIDED: Final = 1 << 8
+_Z_DIVIDED: Final = 1 << 9
+_W_IS_W: Final = 1 << 10
+_ORDINARY: Final = 0x415
+
+
+def export_position(w: Wave, inst: Instruction, values: list[Node]) -> None:
+    context = w.context
+    port = w.interface.built_in(interface.POSITION, vector(FLOAT, 4), True)
+    port.decorations = [[interface.INVARIANT]]
+    transform = context.register_bits("PA_CL_VTE_CNTL", 0x715, PLAIN_VIEWPORT_CONTROL)
+    clipping = context.register_bits("PA_CL_CLIP_CNTL", 0x8003F, PLAIN_CLIP_CONTROL)
+    if transform != _ORDINARY or clipping != PLAIN_CLIP_CONTROL:
+        if any(
+            other.export_target == inst.export_target and other.export_mask & ~inst.export_mask for other in w.exports
+        ):
+            w.approximate("pos0 is exported in parts, and left out of the conversion to Vulkan's clip space")
+        else:
+            values = _homogeneous(w, [w.b.zero if value is NONE else value for value in values], transform)
+            _clip_by_planes(w, values, clipping & 0x3F)
+            _fit_viewport(w, values, transform, clipping >> 19 != 0)
+    w.write_output(port, inst, values)
+
+
+def _homogeneous(w: Wave, position: list[Node], transform: int) -> list[Node]:
+    b = w.b
+    if not transform & _W_IS_W:
+        position[3] = b.pure(ops.FDIV, b.const(ONE), position[3])
+    for axis in range(3):
+        if transform & (_Z_DIVIDED if axis == 2 else _XY_DIVIDED):
+            position[axis] = b.pure(ops.FMUL, position[axis], position[3])
+    return position
+
+
+def _fit_viewport(w: Wave, position: list[Node], transform: int, depth_from_zero: bool) -> None:
+    b = w.b
+    for axis in range(2):
+        if not transform & _X_SCALED << 2 * axis:
+            position[axis] = b.pure(ops.FMUL, position[axis], b.const(_OVER_WINDOW_REACH))
+    if transform & _Z_SCALED and not depth_from_zero:
+        position[2] = b.pure(ops.FMUL, b.pure(ops.FADD, position[2], position[3]), b.const(_HALF))
+
+
+def _clip_by_planes(w: Wave, position: list[Node], planes: int) -> None:
+    """The clipper's own planes count where the shader exports no clip distance."""
+    b = w.b
+    if planes == 0 or w.context.register(_CONTROL, 0, 8):
+        return
+    for plane in range(6):
+        if planes >> plane & 1:
+            distance = b.zero
+            for axis, name in enumerate("XYZW"):
+                factor = b.const(w.context.register(f"PA_CL_UCP_{plane}_{name}"))
+                distance = b.pure(ops.FMA, position[axis], factor, distance)
+            _write_distance(w, False, planes, plane, distance)
+
+
+def export_further(w: Wave, inst: Instruction, number: int, values: list[Node]) -> None:
+    """Those of the three vectors that are enabled follow pos0 without gaps."""
+    enabled = w.context.register(_CONTROL, 21, 3)
+    vectors = [which for which in range(3) if enabled >> which & 1]
+    if number > len(vectors):
+        return
+    given = 0
+    for other in w.exports:
+        if other.export_target == inst.export_target:
+            given |= other.export_mask
+    values = [w.b.zero if value is NONE and not given >> at & 1 else value for at, value in enumerate(values)]
+    if vectors[number - 1] == 0:
+        _export_miscellany(w, values)
+        return
+    exported = (0x0F if enabled & 2 else 0) | (0xF0 if enabled & 4 else 0)
+    clips = w.context.register(_CONTROL, 0, 8) & exported
+    culls = w.context.register(_CONTROL, 8, 8) & exported & ~clips  # what a plane would cull, it also clips away
+    for channel, value in enumerate(values):
+        plane = 4 * (vectors[number - 1] - 1) + channel
+        if value is not NONE and (clips | culls) >> plane & 1:
+            is_cull = culls >> plane & 1 != 0
+            _write_distance(w, is_cull, culls if is_cull else clips, plane, value)
+
+
+def _write_distance(w: Wave, is_cull: bool, planes: int, plane: int, value: Node) -> None:
+    if _host_has(w, "shaderCullDistance" if is_cull else "shaderClipDistance"):
+        port = w.interface.built_in(interface.CULL_DISTANCE if is_cull else interface.CLIP_DISTANCE, FLOAT, True)
+        port.length = bin(planes).count("1")
+        port.capabilities = [capabilities.CULL_DISTANCE if is_cull else capabilities.CLIP_DISTANCE]
+        w.interface.write(port, w.exporting(), [value], w.b.const(bin(planes & (1 << plane) - 1).count("1")))
+
+
+def _export_miscellany(w: Wave, values: list[Node]) -> None:
+    """The point size, the edge flag, the layer and the viewport."""
+    used, model, vulkan = w.context.register(_CONTROL, 16, 5), w.b.function.execution_model, w.context.options.vulkan
+    if used & 1 and (model == 0 or _host_has(w, "shaderTessellationAndGeometryPointSize")):
+        needs = {
+            _TESSELLATION_EVALUATION: [capabilities.TESSELLATION_POINT_SIZE],
+            _GEOMETRY: [capabilities.GEOMETRY_POINT_SIZE],
+        }
+        _write(w, interface.POINT_SIZE, FLOAT, values[0], needs.get(model, []))
+    if used & 0b10010:
+        w.approximate("Vulkan has no edge flag or kill flag for a vertex: the exported one is dropped")
+    if used & 4 and (model == _GEOMETRY or _host_has(w, "shaderOutputLayer")):
+        _write(w, interface.LAYER, UINT, values[2], [] if model == _GEOMETRY else [capabilities.for_layer(vulkan)])
+    if used & 8 and _host_has(w, "multiViewport") and (model == _GEOMETRY or _host_has(w, "shaderOutputViewportIndex")):
+        outside_geometry = [] if model == _GEOMETRY else [capabilities.for_viewport(vulkan)]
+        _write(w, interface.VIEWPORT_INDEX, UINT, values[3], [capabilities.MULTI_VIEWPORT, *outside_geometry])
+
+
+def _write(w: Wave, built_in: int, kind: int, value: Node, needs: list[int]) -> None:
+    if value is not NONE:
+        port = w.interface.built_in(built_in, kind, True)
+        port.capabilities = needs
+        w.interface.write(port, w.exporting(), [value])
+
+
+def _host_has(w: Wave, feature: str) -> bool:
+    if not w.context.has(feature):
+        w.approximate(f"the host lacks {feature}: the export that needs it is dropped")
+    return w.context.has(feature)

@@ -1,0 +1,152 @@
+"""Stream-out. The hardware only hands out places in the buffers, and the shader stores there itself:
+
+address = (write index + lane) * stride + 4 * buffer's offset + k    =>    an output with XfbStride and Offset k
+
+The write index and the offsets are stand-ins, so any arithmetic that is linear in them is understood. If one outlives
+dead code, or the host has no transform feedback, the stores stay stores, and the vertex id stands for the write index.
+"""
+
+from typing import Final
+
+from gcn2spv.gcn.descriptors import BUFFER_ADD_TID, BUFFER_STRIDE, BUFFER_SWIZZLE
+from gcn2spv.gcn.formats import find_format
+from gcn2spv.gcn.instruction import MTBUF, Instruction
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import ALL_BITS, NONE, Node
+from gcn2spv.ir.places import Port
+from gcn2spv.ir.types import GROUP, UINT
+from gcn2spv.lift import interface
+from gcn2spv.lift.memory.transfer import Shape
+from gcn2spv.lift.wave import Wave
+from gcn2spv.plan.expressions import NO_EXPRESSION
+from gcn2spv.plan.model import StreamOut
+from gcn2spv.spirv import capabilities
+
+# The terms of an address. The first four are the buffers' offsets.
+_WRITE_INDEX: Final = 4
+_LANE: Final = 5
+_CONSTANT: Final = 6
+_SMALL: Final = 0x3FFFFF  # so that a 24-bit multiply keeps the whole of a sum
+_MOST_TERMS: Final = 256
+_LOCATIONS: Final = 32
+_FIRST_PARAMETER: Final = 32
+_LONGEST_VERTEX: Final = 2048
+_XFB: Final = 11
+
+
+def launch(w: Wave, enabled: bool, buffers: int, off_chip: bool) -> list[Node]:
+    """The vertex count and the stream in one word, the write index, and the offset in dwords of each buffer."""
+    context, b, ports = w.context, w.b, w.interface
+    used = [buffer for buffer in range(4) if buffers >> buffer & 1]
+    if not enabled:
+        return [b.zero] * (len(used) + off_chip)
+    configuration = b.const(64 << 16 | ports.stream << 24)  # no lane is past the count
+    if context.has("transformFeedback") and not context.stream_out_by_stores:
+        ports.streams_out = True
+        terms = [b.bounded(b.pure(ops.STREAM_OUT, imm=term), _SMALL) for term in (_WRITE_INDEX, *used)]
+        return [configuration, *terms]
+    if ports.vertex_index is NONE:
+        raise w.unsupported("stream-out after a geometry or hull shader needs transformFeedback and linear addresses")
+    w.approximate("stream-out stores each vertex by its id, which is right for one instance of a list without indices")
+    vertex = ports.read(ports.built_in(interface.VERTEX_INDEX, UINT), level=GROUP)  # it is the whole wave
+    return [configuration, vertex, *[b.const(context.register(f"VGT_STRMOUT_BUFFER_OFFSET_{n}")) for n in used]]
+
+
+def capture(w: Wave, inst: Instruction, shape: Shape, words: list[Node]) -> bool:
+    """Makes outputs of a store to a stream-out buffer. False for any other access."""
+    b, rows = w.b, [w.resources.tracer.row(word) for word in words]
+    if shape.loads or inst.addr64 or NO_EXPRESSION in rows or not _stores_dwords(inst, shape):
+        return False
+    terms = [0] * _CONSTANT + [inst.buffer_offset]
+    offset = w.vgpr(inst.src0 + inst.idxen) if inst.offen else b.zero
+    if not _add_terms(w, terms, offset, 1) or not _add_terms(w, terms, w.src2(inst), 1):
+        return False
+    buffers = [buffer for buffer in range(4) if terms[buffer]]
+    if len(buffers) != 1 or terms[buffers[0]] != 4:
+        return False
+    layout = w.resources.fixed_bits(words[1], BUFFER_STRIDE.mask | BUFFER_SWIZZLE.mask, 0, "a stream-out V#")
+    record = layout >> BUFFER_STRIDE.shift
+    if record and w.resources.fixed_bits(words[3], BUFFER_ADD_TID.mask, 0, "a stream-out V#"):
+        terms[_LANE] += record
+    if layout & BUFFER_SWIZZLE.mask or (inst.idxen and not _add_terms(w, terms, w.vgpr(inst.src0), record)):
+        return False
+    stride, first = terms[_WRITE_INDEX], terms[_CONSTANT]
+    if terms[_LANE] != stride or (stride | first) & 3 or not first + 4 * shape.count <= stride <= _LONGEST_VERTEX:
+        return False
+    if not _declare_buffer(w, buffers[0], stride, rows):
+        return False
+    ports = [_port(w, buffers[0], stride, first + 4 * dword) for dword in range(shape.count)]
+    if w.exec is not b.true and w.exec.op is not ops.PRESENT:
+        w.approximate("transform feedback writes every vertex whole, even one for which the shader skips a store")
+    for dword, port in enumerate(ports):
+        w.interface.write(port, w.exec, [w.vgpr(inst.src1 + dword)])
+    return True
+
+
+def _stores_dwords(inst: Instruction, shape: Shape) -> bool:
+    if inst.op.encoding != MTBUF:
+        return shape.dwords
+    form = find_format(inst.data_format, inst.number_format)
+    return form is not None and list(form.bits) == [32] * shape.count
+
+
+def _add_terms(w: Wave, terms: list[int], value: Node, scale: int) -> bool:
+    """Adds `value * scale`, modulo 2^32. False if that is not linear in the terms."""
+    work = [(value, scale)]
+    for _ in range(_MOST_TERMS):
+        if not work:
+            return True
+        node, factor = work.pop()
+        node = w.within(w.exec, node)
+        op = node.op
+        if op is ops.ADD or op is ops.SUB:
+            work += [(node.a, factor), (node.b, factor if op is ops.ADD else -factor)]
+        elif (op is ops.MUL or op is ops.SHL) and node.b.op is ops.CONST:
+            work.append((node.a, factor * (node.b.imm if op is ops.MUL else 1 << node.b.imm) & ALL_BITS))
+        elif op is ops.CONST:
+            terms[_CONSTANT] = terms[_CONSTANT] + factor * node.imm & ALL_BITS
+        elif op is ops.STREAM_OUT or op is ops.LANE_ID:
+            term = _LANE if op is ops.LANE_ID else node.imm
+            terms[term] = terms[term] + factor & ALL_BITS
+        else:
+            break
+    return False
+
+
+def _declare_buffer(w: Wave, buffer: int, stride: int, rows: list[int]) -> bool:
+    plan, stream = w.context.plan, w.interface.stream
+    for earlier in plan.stream_out:
+        if earlier.buffer == buffer:
+            return earlier.stride == stride and earlier.stream == stream and earlier.words == rows
+    if not plan.stream_out:
+        w.b.function.execution_modes.append([_XFB])
+    plan.stream_out.append(StreamOut(buffer, stream, stride, rows))
+    return True
+
+
+def _port(w: Wave, buffer: int, stride: int, offset: int) -> Port:
+    """One for each dword, four to a location that no parameter has."""
+    captured, stream = w.interface.captured[buffer], w.interface.stream
+    port = captured.get(offset)
+    if port is not None:
+        return port
+    location = list(captured.values())[-1].location if len(captured) & 3 else _free_location(w)
+    port = Port(f"stream_out{buffer}_{offset}", True, UINT, location)
+    port.decorations = [[interface.COMPONENT, len(captured) & 3], [interface.XFB_BUFFER, buffer]]
+    port.decorations += [[interface.XFB_STRIDE, stride], [interface.OFFSET, offset]]
+    port.capabilities = [capabilities.TRANSFORM_FEEDBACK]
+    if stream:
+        port.decorations.append([interface.STREAM, stream])
+        port.capabilities.append(capabilities.GEOMETRY_STREAMS)
+    w.b.function.add_place(port)
+    captured[offset] = port
+    return port
+
+
+def _free_location(w: Wave) -> int:
+    taken = {inst.export_target - _FIRST_PARAMETER for inst in w.exports}
+    taken |= {place.location for place in w.b.function.places if isinstance(place, Port) and place.output}
+    for location in range(_LOCATIONS):
+        if location not in taken:
+            return location
+    raise w.unsupported(f"the parameters and the stream-out need more than {_LOCATIONS} output locations")

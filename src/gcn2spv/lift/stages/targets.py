@@ -1,0 +1,142 @@
+"""A pixel shader's exports: colours, depth, stencil and the sample mask."""
+
+from typing import Final
+
+from gcn2spv.gcn import formats
+from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.gcn.targets import stored_components
+from gcn2spv.ir import ops
+from gcn2spv.ir.builder import ONE, SIGN
+from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.types import FLOAT, HALF, SINT, UINT, vector
+from gcn2spv.lift import interface
+from gcn2spv.lift.stages.halves import exported_half
+from gcn2spv.lift.wave import VALID, Wave
+from gcn2spv.spirv import capabilities
+
+_DEPTH_TARGET: Final = 8
+_INFO: Final = [f"CB_COLOR{target}_INFO" for target in range(8)]
+_BLEND: Final = [f"CB_BLEND{target}_CONTROL" for target in range(8)]
+# SPI_SHADER_COL_FORMAT
+_CHANNELS: Final = (0, 0b0001, 0b0011, 0b1001)  # of ZERO, 32_R, 32_GR and 32_AR
+_FP16: Final = 4
+_UNORM16: Final = 5
+_SNORM16: Final = 6
+_UINT16: Final = 7
+_SINT16: Final = 8
+_FIRST_SECOND_SOURCE_FACTOR: Final = 15  # of four
+_DEPTH_REPLACING: Final = 12
+_DEPTH_BOUNDS: Final = (0, 15, 14, 0)  # DepthLess and DepthGreater, by CONSERVATIVE_Z_EXPORT
+_STENCIL_REPLACING: Final = 5027
+
+
+def export(w: Wave, inst: Instruction, values: list[Node]) -> None:
+    """`values` has NONE for each channel that the instruction leaves out; a packed word stands twice."""
+    if inst.valid_mask:
+        w.slots[VALID] = w.exporting()
+    if inst.export_mask and inst.export_target < _DEPTH_TARGET:
+        _export_colour(w, inst, values)
+    elif inst.export_mask and inst.export_target == _DEPTH_TARGET:
+        if inst.compressed:
+            values = [NONE if word is NONE else w.b.field(word, 16 * (at & 1), 16) for at, word in enumerate(values)]
+            values[0] = NONE  # depth needs 32 bits
+        _export_depth(w, inst, values[0])
+        _export_stencil(w, inst, values[1])
+        if values[2] is not NONE and w.context.register("DB_SHADER_CONTROL", 8, 1):
+            port = w.interface.built_in(interface.SAMPLE_MASK, UINT, True)
+            port.length = 1
+            w.interface.write(port, w.exporting(), [values[2]], w.b.zero)
+
+
+def _export_colour(w: Wave, inst: Instruction, values: list[Node]) -> None:
+    context, target = w.context, inst.export_target
+    is_second_source = target > 0 and _blends_two_sources(w)
+    if is_second_source and target > 1:
+        w.approximate(f"the export to mrt{target} is dropped, since mrt0 blends two sources")
+        return
+    slot = 0 if is_second_source else target
+    packing = context.register("SPI_SHADER_COL_FORMAT", 4 * slot, 4)
+    if packing == 0:
+        return
+    if inst.compressed:
+        values = [NONE if value is NONE else _unpack(w, value, at & 1, packing) for at, value in enumerate(values)]
+    elif packing < _FP16:
+        values = [
+            value if value is NONE or _CHANNELS[packing] >> at & 1 else w.b.zero for at, value in enumerate(values)
+        ]
+    port = w.interface.located(target, vector(_element(w, slot, packing), 4), True, "mrt", target)
+    if is_second_source:
+        port.location, port.decorations = 0, [[interface.INDEX, 1]]
+    w.write_output(port, inst, _swapped(w, slot, values))
+
+
+def _blends_two_sources(w: Wave) -> bool:
+    if not w.context.register(_BLEND[0], 30, 1):
+        return False
+    factors = (0, 8, 16, 24) if w.context.register(_BLEND[0], 29, 1) else (0, 8)
+    return any(0 <= w.context.register(_BLEND[0], at, 5) - _FIRST_SECOND_SOURCE_FACTOR < 4 for at in factors)
+
+
+def _element(w: Wave, slot: int, packing: int) -> int:
+    if packing == _FP16:
+        return HALF if w.context.options.half_outputs else FLOAT
+    if packing == _UNORM16 or packing == _SNORM16:
+        return FLOAT
+    number_type = w.context.register(_INFO[slot], 8, 3)
+    if number_type == formats.UINT or number_type == formats.SINT:
+        return UINT if number_type == formats.UINT else SINT
+    return UINT if packing == _UINT16 else SINT if packing == _SINT16 else FLOAT
+
+
+def _swapped(w: Wave, slot: int, values: list[Node]) -> list[Node]:
+    """In the order of the target's channels in memory."""
+    context = w.context
+    swap = context.register(_INFO[slot], 11, 2)
+    if swap == 0:
+        return values
+    order = stored_components(context.register(_INFO[slot], 2, 5), swap)
+    if 3 in order[:3] and context.register(_BLEND[slot], 30, 1):
+        w.approximate(f"COMP_SWAP moves the alpha of mrt{slot} to a channel that the host blends as a colour")
+    return [values[component] for component in order]
+
+
+def _unpack(w: Wave, word: Node, half: int, packing: int) -> Node:
+    b = w.b
+    if packing == _UNORM16:
+        return b.pure(ops.FDIV, b.pure(ops.UINT_TO_FLOAT, b.field(word, 16 * half, 16)), b.const(0x477FFF00))
+    if packing == _SNORM16:
+        scaled = b.pure(ops.FDIV, b.pure(ops.SINT_TO_FLOAT, b.signed_field(word, 16 * half, 16)), b.const(0x46FFFE00))
+        return b.pure(ops.FMAX, scaled, b.const(ONE | SIGN))
+    if packing == _UINT16:
+        return b.field(word, 16 * half, 16)
+    if packing == _SINT16:
+        return b.signed_field(word, 16 * half, 16)
+    return exported_half(w, word, half)
+
+
+def _add_mode(w: Wave, mode: int) -> None:
+    if mode and [mode] not in w.b.function.execution_modes:
+        w.b.function.execution_modes.append([mode])
+
+
+def _export_depth(w: Wave, inst: Instruction, depth: Node) -> None:
+    if depth is not NONE and w.context.register("DB_SHADER_CONTROL", 0, 1):
+        _add_mode(w, _DEPTH_REPLACING)
+        _add_mode(w, _DEPTH_BOUNDS[w.context.register("DB_SHADER_CONTROL", 13, 2)])
+        w.write_output(w.interface.built_in(interface.FRAG_DEPTH, FLOAT, True), inst, [depth])
+
+
+def _export_stencil(w: Wave, inst: Instruction, word: Node) -> None:
+    """The low byte is for the test and the next for the operation. Vulkan has one value for both."""
+    enables = 0 if word is NONE else w.context.register("DB_SHADER_CONTROL", 1, 2)
+    if enables == 0:
+        return
+    if not w.context.has("shaderStencilExport"):
+        w.approximate("the host lacks shaderStencilExport: the exported stencil value is dropped")
+        return
+    if enables & 2:
+        w.approximate("the stencil test and the stencil operation use the same exported value")
+    port = w.interface.built_in(interface.FRAG_STENCIL_REF, UINT, True)
+    port.capabilities = [capabilities.STENCIL_EXPORT]
+    _add_mode(w, _STENCIL_REPLACING)
+    w.write_output(port, inst, [w.b.field(word, 0 if enables & 1 else 8, 8)])
