@@ -16,6 +16,7 @@ TRANSLATION_PATH = [
     "gcn/decoder.py",
     "gcn/descriptors.py",
     "gcn/formats.py",
+    "gcn/targets.py",
     "files/usage.py",
     "ir/**/*.py",
     "lift/**/*.py",
@@ -30,17 +31,19 @@ TRANSLATION_PATH = [
     "translation.py",
     "pipeline.py",
 ]
+ON_ALL_CORES = "-flto=auto"  # the translation path is one C file, which GCC then splits up for code generation
 NO_COMPILER = (
     "gcn2spv was installed without a C compiler, so it runs interpreted: the same output, several times slower. "
     "Install a compiler and Python's headers, then reinstall with pip's --no-cache-dir --force-reinstall."
 )
 
 
-def can_compile() -> bool:
+def can_compile(*flags: str) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "probe.c")
         source.write_text("#include <Python.h>\nPyMODINIT_FUNC PyInit_probe(void) { return NULL; }\n")
-        command = Distribution({"ext_modules": [Extension("probe", [str(source)])]}).get_command_obj("build_ext")
+        probe = Extension("probe", [str(source)], extra_compile_args=[*flags], extra_link_args=[*flags])
+        command = Distribution({"ext_modules": [probe]}).get_command_obj("build_ext")
         command.build_lib = command.build_temp = folder
         command.ensure_finalized()
         try:
@@ -57,7 +60,15 @@ def extensions() -> list[Extension]:
     # The packages that only uncompiled modules import are absent while a wheel is built.
     flags = ["--follow-imports=silent", "--ignore-missing-imports"]
     paths = [str(path) for path in sources if path.name != "__init__.py"]
-    return mypycify(flags + paths, opt_level="3", debug_level="0", group_name="gcn2spv.native")
+    modules = mypycify(flags + paths, opt_level="3", debug_level="0", group_name="gcn2spv.native")
+    if os.name != "nt":
+        for module in modules:  # a warning that is new in some compiler must not stop an install
+            module.extra_compile_args = [flag for flag in module.extra_compile_args if flag != "-Werror"]
+        if can_compile(ON_ALL_CORES):
+            library = next(module for module in modules if module.name.endswith("__mypyc"))
+            library.extra_compile_args.append(ON_ALL_CORES)
+            library.extra_link_args += [ON_ALL_CORES, "-O3", "-g0"]
+    return modules
 
 
 class BuildWithNotice(build_py):
