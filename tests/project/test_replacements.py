@@ -32,7 +32,7 @@ def programs():
 def original(tmp_path):
     """A translation whose module is known line by line, whatever the translator makes of the example."""
     (tmp_path / "a.frag").write_text(ORIGINAL)
-    run_tool("glslangValidator", "--target-env", "vulkan1.3", tmp_path / "a.frag", "-o", tmp_path / "a.spv")
+    run_tool("glslangValidator", "--target-env", "vulkan1.2", tmp_path / "a.frag", "-o", tmp_path / "a.spv")
     plan = gcn2spv.translate(gcn2spv.load(TEXTURED)).plan
     return gcn2spv.Translation((tmp_path / "a.spv").read_bytes(), plan, [], "independent", "")
 
