@@ -3,7 +3,6 @@
 The shader works out the LOD as the sampler would, and reads each level that it needs through a view of its own.
 """
 
-import struct
 from typing import Final
 
 from gcn2spv.gcn import descriptors
@@ -13,6 +12,7 @@ from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.lift.image.lookup import Lookup
 from gcn2spv.lift.image.views import View, level_views, levels_of, merge
+from gcn2spv.lift.memory.conversion import float_constant
 
 # Of an S#'s word 1, and of its word 2
 LOD_RANGE_BITS: Final = descriptors.SAMPLER_MIN_LOD.mask | descriptors.SAMPLER_MAX_LOD.mask
@@ -36,13 +36,28 @@ def explicit_lod(lookup: Lookup) -> Node:
     return b.pure(ops.FMAX, lod, _plus(b, lookup.last, -sampler_bias)) if variant.clamp else lod
 
 
-def from_one_view(lookup: Lookup, view: View, mask: Node, lod: Node, given: int) -> list[Node]:
-    """Unless `given` has the offset, it is added to the coordinates, in texels of the view's first level."""
+def min_lod(lookup: Lookup) -> Node:
+    """The instruction's clamp, which Vulkan leaves undefined above the greatest LOD of the sampler."""
+    b, sampler = lookup.w.b, SamplerDescriptor(lookup.sampler.state)
+    most = max(sampler.min_lod, sampler.max_lod) / 256
+    return b.pure(ops.FMIN, lookup.last, float_constant(b, most if sampler.mip_filter else min(most, 0.25)))
+
+
+def from_first_view(lookup: Lookup, lod: Node, given: int) -> list[Node]:
+    return _read(lookup, lookup.view, lookup.match, _shifted(lookup, lookup.w.b.zero, given), lod, given)
+
+
+def _shifted(lookup: Lookup, level: Node, given: int) -> list[Node]:
+    """The position with the offset, in texels of a level, unless `given` has that for Vulkan to add."""
     b, position = lookup.w.b, lookup.position
-    if lookup.offset is not NONE and lookup.offset is not b.zero and not given:
-        steps = [b.pure(ops.SINT_TO_FLOAT, b.signed_field(lookup.offset, 8 * at, 6)) for at in range(len(position))]
-        sizes = lookup.sizes(view)
-        position = [b.pure(ops.FADD, each, b.pure(ops.FDIV, steps[at], sizes[at])) for at, each in enumerate(position)]
+    if lookup.offset is NONE or lookup.offset is b.zero or given:
+        return position
+    steps = [b.pure(ops.SINT_TO_FLOAT, b.signed_field(lookup.offset, 8 * at, 6)) for at in range(len(position))]
+    sizes = lookup.sizes(level)
+    return [b.pure(ops.FADD, each, b.pure(ops.FDIV, steps[at], sizes[at])) for at, each in enumerate(position)]
+
+
+def _read(lookup: Lookup, view: View, mask: Node, position: list[Node], lod: Node, given: int) -> list[Node]:
     if lookup.variant.gathers:
         return lookup.gather(view, mask, position, given)
     return lookup.sample(view, mask, position, given | image_ops.WITH_LOD, [lod])
@@ -53,10 +68,12 @@ def from_levels(lookup: Lookup, given: int) -> list[Node]:
     sampler = SamplerDescriptor(lookup.sampler.state)
     lod = explicit_lod(lookup)
     if sampler.mip_filter == 0 or image.level_count() == 1:
-        return from_one_view(lookup, lookup.view, lookup.match, lod, given)
+        return from_first_view(lookup, lod, given)
     first = descriptors.IMAGE_MIN_LOD.of(image.state) - 256 * descriptors.IMAGE_BASE_LEVEL.of(image.state)
     low, high = max(sampler.min_lod, first), max(sampler.min_lod, sampler.max_lod, first)
-    level = b.pure(ops.FCLAMP, _plus(b, lod, sampler.lod_bias / 256), _number(b, low / 256), _number(b, high / 256))
+    level = b.pure(
+        ops.FCLAMP, _plus(b, lod, sampler.lod_bias / 256), float_constant(b, low / 256), float_constant(b, high / 256)
+    )
     if lookup.variant.gathers or sampler.mip_filter < _LINEAR or image.element_type != "float":
         return _from_level(lookup, b.pure(float_ops.CEIL, _plus(b, level, -0.5)), lod, given)
     lower = b.pure(ops.FLOOR, level)
@@ -72,14 +89,15 @@ def _from_level(lookup: Lookup, level: Node, lod: Node, given: int) -> list[Node
     """`lod` only decides between the magnifying and the minifying filter."""
     w, b = lookup.w, lookup.w.b
     number = b.umin(b.pure(ops.FLOAT_TO_UINT, level), b.sub(levels_of(w, lookup.view), b.const(1)))
+    position = _shifted(lookup, number, given)
     results: list[Node] = []
     for view, picked in level_views(w, lookup.bind(True), number):
-        results = merge(w, picked, from_one_view(lookup, view, b.both(lookup.match, picked), lod, given), results)
+        results = merge(w, picked, _read(lookup, view, b.both(lookup.match, picked), position, lod, given), results)
     return results
 
 
 def _from_gradients(lookup: Lookup) -> Node:
-    b, sizes = lookup.w.b, lookup.sizes(lookup.view)
+    b, sizes = lookup.w.b, lookup.sizes(lookup.w.b.zero)
     squares: list[Node] = []
     for start in (0, len(sizes)):
         total = NONE
@@ -88,13 +106,11 @@ def _from_gradients(lookup: Lookup) -> Node:
             square = b.pure(ops.FMUL, texels, texels)
             total = square if total is NONE else b.pure(ops.FADD, total, square)
         squares.append(total)
-    longest = b.pure(ops.FMAX, b.pure(ops.FMAX, squares[0], squares[1]), _number(b, 2.0**-64))  # log2(0) is undefined
-    return b.pure(ops.FMUL, b.pure(float_ops.LOG2, longest), _number(b, 0.5))
-
-
-def _number(b: Builder, value: float) -> Node:
-    return b.const(int.from_bytes(struct.pack("<f", value), "little"))
+    longest = b.pure(
+        ops.FMAX, b.pure(ops.FMAX, squares[0], squares[1]), float_constant(b, 2.0**-64)
+    )  # log2(0) is undefined
+    return b.pure(ops.FMUL, b.pure(float_ops.LOG2, longest), float_constant(b, 0.5))
 
 
 def _plus(b: Builder, value: Node, addend: float) -> Node:
-    return value if addend == 0 else b.pure(ops.FADD, value, _number(b, addend))
+    return value if addend == 0 else b.pure(ops.FADD, value, float_constant(b, addend))

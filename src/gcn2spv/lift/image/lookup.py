@@ -94,12 +94,16 @@ class Lookup:
                 self.direction = cubes.original_direction(w, self.position[0], self.position[1], self.layer)
             if len(self.direction) == 3 or w.context.has("imageCubeArray"):
                 self.view_type = "cube" if len(self.direction) == 3 else "cube_array"
+                if self.offset is not NONE and self.offset is not w.b.zero:
+                    w.approximate(
+                        "an offset that leaves a cube's face is projected onto the next, not counted in texels"
+                    )
                 return
         self.direction = _NO_NODES
         w.approximate("a cube map is sampled as an array, so filters stop at the edges of its faces")
 
     def _normalised(self, values: list[Node]) -> list[Node]:
-        sizes = self.sizes(self.view)
+        sizes = self.sizes(self.w.b.zero)
         return [self.w.b.pure(ops.FDIV, value, sizes[at % len(sizes)]) for at, value in enumerate(values)]
 
     def _check_degamma(self) -> None:
@@ -113,8 +117,9 @@ class Lookup:
         swizzled = not self.variant.compares  # the result of a comparison goes through the selectors
         return sampled_view(self.w, self.image, self.view_type, swizzled, self.on_host, self.degamma, per_level)
 
-    def sizes(self, view: View) -> list[Node]:
-        return [self.w.b.pure(ops.UINT_TO_FLOAT, size_of(self.w, view, axis)) for axis in range(self.image.axes)]
+    def sizes(self, level: Node) -> list[Node]:
+        w = self.w
+        return [w.b.pure(ops.UINT_TO_FLOAT, size_of(w, self.view, axis, level)) for axis in range(self.image.axes)]
 
     def coordinates(self, position: list[Node]) -> list[Node]:
         """A new list, as Vulkan wants them."""
@@ -165,16 +170,13 @@ class Lookup:
 
     def gather(self, view: View, mask: Node, position: list[Node], given: int) -> list[Node]:
         b, args = self.w.b, self.coordinates(position)
-        channel = (self.dmask & -self.dmask).bit_length() - 1
         if self.on_host:
             args.append(self.reference)
-        component = 0 if self.variant.compares else channel
+        component = 0 if self.variant.compares else (self.dmask & -self.dmask).bit_length() - 1
         node = self._node(image_ops.GATHER, view, mask, args, given | component << image_ops.COMPONENT_SHIFT)
         node.type = view.colour_type()
         texels = [b.extract(node, corner) for corner in range(4)]
-        if not self.variant.compares:
-            return texels
-        return [self._selected(texel if self.on_host else self._compared(texel), channel) for texel in texels]
+        return [self._compared(texel) for texel in texels] if self.variant.compares and not self.on_host else texels
 
     def _node(self, op: ops.Op, view: View, mask: Node, args: list[Node], given: int) -> Node:
         w = self.w

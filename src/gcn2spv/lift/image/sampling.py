@@ -32,14 +32,16 @@ def lift_sample(w: Wave, inst: Instruction) -> None:
     variant = _VARIANTS[inst.op.name]
     guess = _guess(w, inst, variant) if w.context.shader.partial else _NO_GUESS
     format_bits = views.FORMAT_BITS if variant.compares else 0
-    word3 = views.selector_bits(views.wanted_channels(inst)) if variant.compares else 0
+    word3 = views.selector_bits(views.wanted_channels(inst)) if variant.compares and not variant.gathers else 0
     images = find_images(w, inst, guess, format_bits, word3)
     given = _constant_offset(w, inst, images) if variant.offset else 0
     method = _method(w, inst, variant, given) if variant.offset or variant.gathers or variant.clamp else _DIRECT
 
     word0, word1, word2 = _ALWAYS_READ, 0, 0
     if method == _OWN_LOD or method == _BY_LEVEL:
-        word1, word2 = levels.LOD_RANGE_BITS if method == _BY_LEVEL else 0, levels.MIP_BITS | _ANISOTROPIC
+        word1, word2 = levels.LOD_RANGE_BITS, levels.MIP_BITS | _ANISOTROPIC
+    elif variant.clamp:
+        word1, word2 = levels.LOD_RANGE_BITS, descriptors.SAMPLER_MIP_FILTER.mask
     if variant.compares and not all(compares_on_host(image) for image in images):
         word0, word2 = word0 | descriptors.SAMPLER_COMPARE.mask, word2 | FILTER_BITS | levels.MIP_BITS
     results: list[Node] = []
@@ -101,6 +103,8 @@ def _keeps_lod_zero(w: Wave, inst: Instruction) -> bool:
 
 
 def _applies(w: Wave, variant: Variant, image: Image) -> bool:
+    if variant.compares and image.format() is None:
+        return False
     if image.multisampled:
         views.refuse(w, image, "a multisampled texture cannot be sampled")
     elif variant.gathers and image.axes != 2:
@@ -128,16 +132,16 @@ def _direct(lookup: Lookup, given: int) -> list[Node]:
         operands.append(lookup.bias)
     if variant.clamp:
         given |= image_ops.WITH_MIN_LOD
-        operands.append(lookup.last)
+        operands.append(levels.min_lod(lookup))
     return lookup.sample(lookup.view, lookup.match, lookup.position, given, operands)
 
 
 def _by_hand(lookup: Lookup, method: int, given: int) -> list[Node]:
     w, variant = lookup.w, lookup.variant
     if method == _BASE_LEVEL:
-        return levels.from_one_view(lookup, lookup.view, lookup.match, w.b.zero, given)
+        return levels.from_first_view(lookup, w.b.zero, given)
     if lookup.sampler.state[2] & _ANISOTROPIC and (lookup.in_quads or variant.gradients) and not variant.gathers:
         w.approximate("the shader works out this sample's LOD, so its filter is not anisotropic")
     if method == _OWN_LOD:
-        return levels.from_one_view(lookup, lookup.view, lookup.match, levels.explicit_lod(lookup), given)
+        return levels.from_first_view(lookup, levels.explicit_lod(lookup), given)
     return levels.from_levels(lookup, given)

@@ -14,13 +14,12 @@ from gcn2spv.gcn.opcodes import OPCODES
 from gcn2spv.ir import image_ops, memory_ops, ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.types import UINT
-from gcn2spv.lift.image import views
+from gcn2spv.lift.image import gamma, views
 from gcn2spv.lift.image.views import FORMAT_BITS, LEVEL_BITS, Image, View, find_images, guessed_image
 from gcn2spv.lift.memory import conversion
 from gcn2spv.lift.memory.cells import set_vgprs, vgprs
 from gcn2spv.lift.memory.transfer import ATOMIC_KINDS
 from gcn2spv.lift.registry import lifts
-from gcn2spv.lift.scalar.bits import umax
 from gcn2spv.lift.wave import Wave
 
 _ROBUST: Final = "robustImageAccess2"
@@ -51,12 +50,14 @@ def load(w: Wave, inst: Instruction) -> None:
 
 
 def _components(w: Wave, inst: Instruction, image: Image, form: Format, sees_stores: bool) -> list[Node]:
-    # Only a sampled view decodes sRGB.
-    stored = _storage_format(w, form) if sees_stores and form.number_format != formats.SRGB else None
+    stored = _storage_format(w, form) if sees_stores else None
     if stored is None:
         return _fetch(w, inst, image, views.sampled_view(w, image, image.view_type, False))[: len(form.bits)]
     texel = _read(w, inst, image, stored)
-    return texel[: len(form.bits)] if stored is form else conversion.decode(w.b, form, texel)
+    if stored is form:
+        return texel[: len(form.bits)]
+    components = conversion.decode(w.b, form, texel)
+    return gamma.to_linear(w.b, components) if form.number_format == formats.SRGB else components
 
 
 @lifts("image_load_pck", "image_load_pck_sgn", "image_load_mip_pck", "image_load_mip_pck_sgn")
@@ -111,7 +112,9 @@ def store(w: Wave, inst: Instruction) -> None:
 
 def _stored_colour(w: Wave, form: Format, stored: Format, components: list[Node]) -> list[Node]:
     if stored is not form:
-        return conversion.encode(w.b, form, components)
+        return conversion.encode(
+            w.b, form, gamma.to_srgb(w.b, components) if form.number_format == formats.SRGB else components
+        )
     if form.element_type == "float":
         return components
     signed = form.element_type == "sint"  # Vulkan leaves an integer that does not fit undefined
@@ -199,12 +202,8 @@ def _address(w: Wave, inst: Instruction, image: Image) -> tuple[list[Node], Node
 
 def _sizes(w: Wave, image: Image, view: View, level: Node) -> list[Node]:
     """Along each axis, and then the layers."""
-    b = w.b
-    sizes = [views.size_of(w, view, axis) for axis in range(image.axes + int(image.layered))]
-    if level is not b.zero:
-        for axis in range(image.axes):
-            sizes[axis] = umax(b, b.lshr(sizes[axis], b.umin(level, b.const(31))), b.const(1))
-    return sizes
+    sizes = [views.size_of(w, view, axis, level) for axis in range(image.axes)]
+    return [*sizes, views.size_of(w, view, image.axes, w.b.zero)] if image.layered else sizes
 
 
 def _is_inside(w: Wave, image: Image, view: View, address: list[Node], level: Node) -> Node:

@@ -14,6 +14,7 @@ from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import IMAGE, SAMPLER, Resource
 from gcn2spv.ir.types import FLOAT, UINT, VOID, vector
 from gcn2spv.lift.resources import Choice
+from gcn2spv.lift.scalar.bits import umax
 from gcn2spv.lift.wave import Wave
 
 # Of a T#'s word 1, and of its word 3
@@ -146,8 +147,11 @@ def level_views(w: Wave, levels: View, level: Node) -> list[tuple[View, Node]]:
     """The views of a `per_level` binding that a level inside it may pick, each with when it does."""
     b, binding = w.b, levels.resource.binding
     assert binding is not None
-    kind = "Storage" if binding.descriptor_type == "storage_image" else "Sampled"
-    if level.op is ops.CONST or w.context.has(f"shader{kind}ImageArrayNonUniformIndexing"):
+    if binding.descriptor_type == "storage_image":
+        indexed = w.context.has("shaderStorageImageArrayNonUniformIndexing")
+    else:  # lavapipe 26 can crash on such an index in a pixel shader
+        indexed = w.context.has("shaderSampledImageArrayNonUniformIndexing") and w.context.stage != "ps"
+    if indexed or level.op is ops.CONST:
         return [(View(levels.resource, b.umin(level, b.const(binding.count - 1))), b.true)]
     return [(View(levels.resource, b.const(each)), b.eq(level, b.const(each))) for each in range(binding.count)]
 
@@ -161,8 +165,11 @@ def sampler_node(w: Wave, choice: Choice, integer: bool, compare: bool) -> Node:
     return w.b.read(image_ops.SAMPLER, resource, VOID)
 
 
-def size_of(w: Wave, view: View, axis: int) -> Node:
-    return w.b.read(image_ops.IMAGE_SIZE, view.resource, UINT, NONE, view.element, axis)
+def size_of(w: Wave, view: View, axis: int, level: Node) -> Node:
+    """Vulkan leaves the size of a level that the view lacks undefined, so it is asked for the first."""
+    b = w.b
+    size = b.read(image_ops.IMAGE_SIZE, view.resource, UINT, NONE, view.element, axis)
+    return size if level is b.zero else umax(b, b.lshr(size, b.umin(level, b.const(31))), b.const(1))
 
 
 def levels_of(w: Wave, view: View) -> Node:

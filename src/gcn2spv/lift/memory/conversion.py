@@ -87,7 +87,7 @@ def _is_float_width(width: int) -> bool:
     return width == 32 or width == 16 or width == 11 or width == 10
 
 
-def _number(b: Builder, value: float) -> Node:
+def float_constant(b: Builder, value: float) -> Node:
     return b.const(int.from_bytes(struct.pack("<f", value), "little"))
 
 
@@ -102,15 +102,21 @@ def _decoded(b: Builder, dword: Node, start: int, width: int, number: int) -> No
         return b.field(dword, start, width)
     if number == formats.UNORM or number == formats.SRGB or number == formats.USCALED:
         value = b.pure(ops.UINT_TO_FLOAT, b.field(dword, start, width))
-        return value if number == formats.USCALED else b.pure(ops.FDIV, value, _number(b, float((1 << width) - 1)))
+        return (
+            value if number == formats.USCALED else b.pure(ops.FDIV, value, float_constant(b, float((1 << width) - 1)))
+        )
     value = b.signed_field(dword, start, width)
     if number == formats.SINT:
         return value
     value = b.pure(ops.SINT_TO_FLOAT, value)
     if number == formats.SNORM:
-        return b.pure(ops.FMAX, b.pure(ops.FDIV, value, _number(b, max((1 << width - 1) - 1, 1))), _number(b, -1.0))
+        return b.pure(
+            ops.FMAX, b.pure(ops.FDIV, value, float_constant(b, max((1 << width - 1) - 1, 1))), float_constant(b, -1.0)
+        )
     if number == formats.SNORM_OGL:
-        return b.pure(ops.FDIV, b.pure(ops.FADD, value, _number(b, 0.5)), _number(b, ((1 << width) - 1) / 2))
+        return b.pure(
+            ops.FDIV, b.pure(ops.FADD, value, float_constant(b, 0.5)), float_constant(b, ((1 << width) - 1) / 2)
+        )
     return value
 
 
@@ -127,23 +133,23 @@ def _encoded(b: Builder, value: Node, width: int, number: int) -> Node:
     if signed:
         value = b.select(b.pure(ops.IS_NAN, value), b.zero, value)
     if number == formats.USCALED or number == formats.SSCALED:
-        value = b.pure(ops.FCLAMP, value, _number(b, -top - 1.0 if signed else 0.0), _number(b, top))
+        value = b.pure(ops.FCLAMP, value, float_constant(b, -top - 1.0 if signed else 0.0), float_constant(b, top))
     else:
-        value = b.pure(ops.FCLAMP, value, _number(b, -1.0 if signed else 0.0), b.const(ONE))
-        value = b.pure(ops.FMUL, value, _number(b, top + 0.5 if number == formats.SNORM_OGL else top))
+        value = b.pure(ops.FCLAMP, value, float_constant(b, -1.0 if signed else 0.0), b.const(ONE))
+        value = b.pure(ops.FMUL, value, float_constant(b, top + 0.5 if number == formats.SNORM_OGL else top))
         if number == formats.SNORM_OGL:
-            value = b.pure(ops.FSUB, value, _number(b, 0.5))
+            value = b.pure(ops.FSUB, value, float_constant(b, 0.5))
     integer = b.pure(ops.FLOAT_TO_SINT if signed else ops.FLOAT_TO_UINT, b.pure(ops.ROUND_EVEN, value))
     if width == 32:  # as a float, `top` is one too many
         integer = b.pure(ops.SMAX, integer, b.const(-top)) if number == formats.SNORM else integer
-        return b.select(b.pure(ops.FLT, value, _number(b, top)), integer, b.const(top))
+        return b.select(b.pure(ops.FLT, value, float_constant(b, top)), integer, b.const(top))
     return integer if signed else b.bounded(integer, top)
 
 
 def _unsigned_float(b: Builder, value: Node, mantissa: int) -> Node:
     infinity = 31 << mantissa
     normal = b.lshr(b.sub(b.umin(value, b.const(_PAST_HALVES - 1)), b.const(_HALF_BIAS)), b.const(23 - mantissa))
-    denormal = b.pure(ops.FLOAT_TO_UINT, b.pure(ops.FMUL, value, _number(b, float(1 << 14 + mantissa))))
+    denormal = b.pure(ops.FLOAT_TO_UINT, b.pure(ops.FMUL, value, float_constant(b, float(1 << 14 + mantissa))))
     result = b.select(b.ult(value, b.const(_LEAST_NORMAL_HALF)), denormal, normal)
     result = b.select(b.ult(value, b.const(_INFINITY)), result, b.const(infinity))
     result = b.select(b.ult(value, b.const(SIGN)), result, b.zero)

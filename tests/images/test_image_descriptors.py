@@ -1,0 +1,317 @@
+"""What T#s, S#s and instruction bits do to a lookup, and what they do to the plan."""
+
+import numpy as np
+import pytest
+
+import gcn2spv
+from gcn2spv.gcn.descriptors import sampler_words
+from support import spirv_text, validate
+from support.engines import device
+from support.image_batches import COLUMN, LANES, ROW, UNTOUCHED, Batch
+from support.image_cases import FILTERED, LESS, TRILINEAR, by_quad, lookup_address, texel_address, words
+
+CENTRES = [(COLUMN + 0.5) / 16, (ROW + 0.5) / 8]
+PROJECT = """
+    v_cubema_f32 v32, v8, v9, v10
+    v_cubesc_f32 v33, v8, v9, v10
+    v_cubetc_f32 v34, v8, v9, v10
+    v_cubeid_f32 v10, v8, v9, v10
+    v_rcp_f32_e64 v32, |v32|
+    v_madak_f32 v8, v33, v32, 0x3fc00000
+    v_madak_f32 v9, v34, v32, 0x3fc00000
+"""
+LAYER = "v_rndne_f32 v11, v11\nv_madmk_f32 v10, v11, 0x41000000, v10"
+
+
+def image_bindings(translation):
+    return [binding for binding in translation.plan.bindings if binding.source == "image"]
+
+
+def notes(translation):
+    return " ".join(note.text for note in translation.notes)
+
+
+def test_dmask_packs_the_channels_that_selectors_give():
+    batch = Batch()
+    image = batch.texture("2d", "16_16_UINT", selectors=(5, 1, 4, 7))
+    for dmask in (0, 1, 0b1010, 0b1101):
+        batch.add("image_load", image, [COLUMN, ROW], dmask=dmask)
+        batch.add("image_load", image, [COLUMN, ROW], dmask=dmask, flags="glc tfe")
+        batch.add("image_sample_lz", image, CENTRES, dmask=dmask)
+        batch.add("image_get_resinfo", image, [1], dmask=dmask)
+        batch.add("image_load_pck", image, [COLUMN, ROW], dmask=dmask)
+        for name in ("image_store", "image_store_pck"):
+            target = batch.texture("2d", "32_32_32_32_UINT", selectors=(6, 6, 4, 1))
+            batch.add(name, target, [COLUMN, ROW], data=words(batch, 4), dmask=dmask)
+    results = batch.check()
+    assert results[14, 0].tolist() == [1, 1, UNTOUCHED, UNTOUCHED]
+    assert results[24, 0].tolist() == [8, 1, 3, UNTOUCHED]
+
+
+@pytest.mark.parametrize("shape", ["1d_array", "2d", "3d"])
+def test_unnormalised_coordinates(shape):
+    batch = Batch()
+    image, axes = batch.texture(shape, base_level=1), int(shape[0])
+    position = [COLUMN + 0.25, ROW / 2 + 0.25, LANES % 4 + 0.25][:axes] + [LANES % 3 * 1.0] * ("array" in shape)
+    gradients = [2.0] + [0.0] * (2 * axes - 1)
+    for flags, sampler in (("unorm", sampler_words(**TRILINEAR)), ("", sampler_words(unnormalized=True, **TRILINEAR))):
+        batch.add("image_sample_lz", image, position, sampler, flags=flags, tolerance=FILTERED)
+        batch.add("image_sample_d_o", image, [LANES, *gradients, *position], sampler, flags=flags, tolerance=FILTERED)
+    batch.check()
+
+
+def test_forced_degamma():
+    batch = Batch()
+    for form in ("8_8_8_8_UNORM", "8_8_8_8_SRGB", "BC1_UNORM", "16_16_UNORM"):
+        image = batch.texture("2d", form)
+        for degamma in (False, True):
+            batch.add("image_sample_lz", image, CENTRES, sampler_words(degamma=degamma), tolerance=0.02)
+    results = batch.check().view(np.float32)
+    assert (results[0] - results[1]).max() > 0.2
+    assert not notes(batch.translate())
+    batch.add("image_sample_lz", batch.texture("2d", "BC4_UNORM"), CENTRES, sampler_words(degamma=True))
+    assert "no sRGB form of BC4_UNORM" in notes(batch.translate())
+
+
+def test_a_short_descriptor():
+    batch = Batch()
+    image = batch.texture()[:4] + [0xFFFFFFFF] * 4
+    batch.add("image_sample_l", image, [*CENTRES, 1.0], sampler_words(mip_filter=1), flags="r128")
+    batch.add("image_load_mip", image, [COLUMN, ROW, 1], flags="r128")
+    batch.add("image_store", batch.texture()[:4] + [0xFFFFFFFF] * 4, [COLUMN, ROW], data=CENTRES * 2, flags="r128")
+    batch.check()
+
+
+@pytest.mark.parametrize("lacking", ["type", "format"])
+def test_a_null_descriptor_reads_zero(lacking):
+    batch = Batch()
+    image = batch.texture(selectors=(4, 5, 1, 1))
+    if lacking == "type":
+        image[3] &= 0x0FFFFFFF
+    else:
+        image[1] &= ~(63 << 20)
+    for name in ("image_sample_lz", "image_sample_c_lz", "image_gather4_lz", "image_sample_l_o"):
+        batch.add(
+            name, image, lookup_address(batch, name, "2d"), sampler_words(compare=7), dmask=1 if "4" in name else 15
+        )
+    for name in ("image_load", "image_load_pck", "image_get_resinfo"):
+        batch.add(name, image, [COLUMN, ROW])
+    batch.add("image_atomic_add", image, [COLUMN, ROW], data=[1, 0, 0, 0], dmask=1, flags="glc")
+    batch.add("image_store", image, [COLUMN, ROW], data=[0] * 4)
+    assert not batch.check().any()
+
+
+@pytest.mark.parametrize("compare", range(8))
+def test_comparing_with_a_colour_format(compare):
+    batch = Batch()
+    image, sampler = batch.texture("2d", "32_32_FLOAT"), sampler_words(compare=compare)
+    equal = np.frombuffer(batch.textures[0][1], np.float32)[2 * (16 * ROW + COLUMN)]
+    reference = np.where(LANES % 2, equal, 0.5)
+    batch.add("image_sample_c_lz", image, [reference, *CENTRES], sampler)
+    batch.add("image_gather4_c_lz", image, [reference, *[each + 0.01 for each in CENTRES]], sampler, dmask=1)
+    batch.check()
+    assert not notes(batch.translate())
+
+
+def test_a_filtered_comparison_that_vulkan_lacks_is_noted():
+    batch = Batch()
+    batch.add("image_sample_c_lz", batch.texture("3d", "32_FLOAT"), [0.5] * 4, sampler_words(compare=LESS, **TRILINEAR))
+    assert "filtered first" in notes(batch.translate())
+
+
+def directions(batch):
+    found = batch.random.normal(size=(3, 64))
+    found[:, :6] = np.hstack([np.eye(3), -np.eye(3)]) + 0.01
+    return list(found)
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_the_usual_projection_gives_back_its_direction(strict):
+    batch, sampler = Batch(), sampler_words(**TRILINEAR)
+    cube, array = batch.texture("cube"), batch.texture("cube_array")
+    batch.add("image_sample_lz", cube, directions(batch), sampler, before=PROJECT, tolerance=1e-3)
+    address = [*directions(batch), LANES % 3 * 0.9]
+    batch.add("image_sample_lz", array, address, sampler, before=PROJECT + LAYER, tolerance=1e-3)
+    batch.check(strict_floats=strict)
+    translation = batch.translate(strict_floats=strict)
+    assert [binding.view_type for binding in image_bindings(translation)] == ["cube", "cube_array"]
+    assert "OpFDiv" not in spirv_text(translation.spirv)
+
+
+def test_a_changed_projection_is_not_taken_for_the_usual_one():
+    batch, sampler = Batch(), sampler_words(**TRILINEAR)
+    cube = batch.texture("cube")
+    for old, new in (("v8, v33", "v8, v34"), ("tc_f32 v34, v8", "tc_f32 v34, -v8"), ("|v32|", "v32")):
+        before = PROJECT.replace(old, new)
+        batch.add("image_sample_lz", cube, directions(batch), sampler, before=before, tolerance=1e-3)
+    batch.check()
+
+
+def test_cubes_as_arrays():
+    batch = Batch()
+    inside = [1.25 + COLUMN / 16, 1.25 + ROW / 16, by_quad(batch, 0.0, 3.0, 5.0, 8.0, 13.0), 1.25]
+    batch.add("image_sample_l", batch.texture("cube_array"), inside, sampler_words(**TRILINEAR), tolerance=FILTERED)
+    batch.check(cubes_as_arrays=True)
+    batch.check(features=device().options().features - {"imageCubeArray"})
+    translation = batch.translate(cubes_as_arrays=True)
+    assert image_bindings(translation)[0].view_type == "2d_array"
+    assert "edges of its faces" in notes(translation)
+
+
+def test_one_descriptor_has_a_binding_for_each_use():
+    batch = Batch()
+    again = """
+        image_sample_lz v[32:35], v[9:10], s[16:23], s[24:27] dmask:15
+        image_load v33, v[11:12], s[16:23] dmask:1
+        v_add_f32 v32, v32, v33
+        image_store v32, v[11:12], s[16:23] dmask:1
+    """
+    batch.add("image_sample_c_lz", batch.texture("2d", "32_FLOAT"), [0.5, *CENTRES, COLUMN, ROW], before=again)
+    translation = batch.translate()
+    uses = [(each.descriptor_type, each.compare, each.reads, each.writes) for each in image_bindings(translation)]
+    assert uses == [
+        ("sampled_image", False, True, False),
+        ("storage_image", False, False, True),
+        ("sampled_image", True, True, False),
+    ]
+    assert [each.compare for each in translation.plan.bindings if each.source == "sampler"] == [False, True]
+    assert "NonReadable" in spirv_text(translation.spirv)
+
+
+def test_a_load_sees_the_store_of_an_earlier_turn():
+    batch = Batch()
+    loop = """
+        s_mov_b32 s28, 3
+        again:
+        image_load v32, v[8:9], s[16:23] dmask:1
+        v_mul_lo_u32 v32, v32, 3
+        image_store v32, v[8:9], s[16:23] dmask:1
+        s_sub_u32 s28, s28, 1
+        s_cbranch_scc0 again
+    """
+    batch.add("image_load", batch.texture("2d", "32_UINT"), [COLUMN, ROW], before=loop)
+    batch.check()
+    assert [binding.descriptor_type for binding in image_bindings(batch.translate())] == ["storage_image"]
+
+
+def test_lanes_that_are_off_do_nothing():
+    batch, odd = Batch(), "v_and_b32 v32, 1, v0\nv_cmpx_eq_u32 vcc, 1, v32"
+    for name in ("image_load", "image_store", "image_store_mip", "image_atomic_inc"):
+        address = texel_address(batch, name, "2d")
+        batch.add(name, batch.texture("2d", "32_UINT"), address, data=words(batch, 1), dmask=1, before=odd, flags="glc")
+    batch.add("image_sample_lz", batch.texture(), CENTRES, before=odd)
+    batch.check()
+
+
+def test_derivatives_use_lanes_that_are_off():
+    batch, odd = Batch("ps"), "v_and_b32 v32, 1, v0\nv_cmpx_eq_u32 vcc, 1, v32"
+    for name in ("image_sample", "image_sample_o"):
+        address = lookup_address(batch, name, "2d")
+        batch.add(name, batch.texture(), address, sampler_words(**TRILINEAR), before=odd, tolerance=FILTERED)
+    batch.check()
+
+
+WATERFALL = """
+    next:
+    v_readfirstlane_b32 s28, v23
+    v_cmp_eq_u32 vcc, s28, v23
+    s_and_saveexec_b64 s[30:31], vcc
+    s_lshl_b32 s29, s28, 5
+    s_add_u32 s29, s29, {images}
+    s_load_dwordx8 s[32:39], s[8:9], s29
+    s_lshl_b32 s29, s28, 4
+    s_add_u32 s29, s29, {samplers}
+    s_load_dwordx4 s[40:43], s[8:9], s29
+    {instruction}
+    s_xor_b64 exec, exec, s[30:31]
+    s_cbranch_execnz next
+"""
+INDEXED = [
+    "image_sample_lz v[24:27], v[8:10], s[32:39], s[40:43] dmask:15",
+    "image_gather4_l v[24:27], v[8:11], s[32:39], s[40:43] dmask:1",
+    "image_load v[24:27], v[12:14], s[32:39] dmask:15",
+    "image_get_resinfo v[24:27], v14, s[32:39] dmask:15",
+    "image_store_mip v[8:11], v[12:15], s[32:39] dmask:15",
+    "image_atomic_add v24, v[12:14], s[32:39] dmask:1 glc",
+]
+
+
+@pytest.mark.parametrize("instruction", INDEXED, ids=lambda text: text.split()[0])
+@pytest.mark.parametrize("indexing", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stage", ["cs", pytest.param("ps", marks=pytest.mark.slow)])
+def test_a_table_of_unlike_descriptors(instruction, indexing, stage):
+    batch = Batch(stage)
+    kinds = [("2d", "32_FLOAT"), ("2d_array", "32_UINT"), ("2d", "32_FLOAT")]
+    images = batch.entry([word for kind in kinds for word in batch.texture(*kind)] + [0] * 8)
+    samplers = batch.entry([word for mode in (0, 1, 2, 0) for word in sampler_words(clamp=(mode, 0, 0), mip_filter=1)])
+    loop = WATERFALL.format(images=4 * images, samplers=4 * samplers, instruction=instruction)
+    address = [(COLUMN + 0.3) / 4, (ROW + 0.3) / 8, 1.0, 1.0, COLUMN, ROW, LANES % 2, 0, *[0] * 7, LANES // 3 % 4]
+    batch.add("image_load", [0] * 8, address, before=loop)
+    features = {name for name in device().options().features if indexing or "ImageArray" not in name}
+    assert batch.check(descriptor_array_size=4, features=features).any()
+
+
+def test_descriptors_that_a_branch_chooses():
+    batch = Batch()
+    image = batch.entry(batch.texture("3d"))
+    sampler = batch.entry(sampler_words(unnormalized=True, **TRILINEAR))
+    for number in (0, 1):
+        choose = f"""
+            v_readfirstlane_b32 s28, v11
+            s_cmp_eq_u32 s28, 0
+            s_cbranch_scc1 kept{number}
+            s_load_dwordx8 s[16:23], s[8:9], {image}
+            s_load_dwordx4 s[24:27], s[8:9], {sampler}
+            kept{number}:
+        """
+        address = [COLUMN / 4 + 0.03125, ROW / 4 + 0.0625, 0.75, LANES * 0 + number]
+        batch.add("image_sample_lz", batch.texture(), address, before=choose, tolerance=FILTERED)
+    batch.check()
+
+
+def test_the_key_ignores_what_the_view_takes_care_of():
+    def key(form="8_8_8_8_UNORM", shape="2d", sampler=None, **fields):
+        batch = Batch()
+        batch.add("image_sample_lz", batch.texture(shape, form, **fields), CENTRES, sampler)
+        return batch.translate().plan.module_key
+
+    same = [key("BC1_SRGB"), key(levels=1, selectors=(6, 5, 4, 1)), key(sampler=sampler_words(lod_bias=9, **TRILINEAR))]
+    assert same == [key()] * 3
+    assert len({key(), key("8_UINT"), key(shape="3d"), key(sampler=sampler_words(unnormalized=True))}) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "form", "dmask", "cause"),
+    [
+        ("image_sample_lz", "msaa", "8_UNORM", 1, "multisampled texture cannot be sampled"),
+        ("image_gather4_lz", "3d", "8_UNORM", 1, "3D texture cannot be gathered from"),
+        ("image_sample_c_lz", "2d", "8_UINT", 1, "integers cannot be compared"),
+        ("image_store", "2d", "BC1_UNORM", 1, "cannot store to a texture of format BC1_UNORM"),
+        ("image_load_pck", "2d", "BC7_UNORM", 1, "bits of a texel of format BC7_UNORM"),
+        ("image_atomic_add", "2d", "16_UINT", 1, "texels of 32 bits"),
+        ("image_atomic_add", "2d", "32_32_UINT", 3, "atomic of 64 bits"),
+    ],
+)
+def test_what_is_refused(name, shape, form, dmask, cause):
+    batch = Batch()
+    batch.add(name, batch.texture(shape, form), [LANES] * 4, dmask=dmask)
+    with pytest.raises(gcn2spv.UnsupportedError, match=cause):
+        batch.translate()
+
+
+def test_a_descriptor_made_from_pixels_is_refused():
+    batch = Batch()
+    batch.add("image_sample_lz", batch.texture(), CENTRES, before="v_readfirstlane_b32 s16, v0")
+    with pytest.raises(gcn2spv.UnsupportedError, match="T# is computed on the GPU"):
+        batch.translate()
+
+
+@pytest.mark.parametrize("preset", ["portable", "apple"])
+def test_lesser_hosts_get_valid_modules(preset):
+    batch = Batch("ps")
+    for name in ("image_sample_c_b_cl_o", "image_gather4_l", "image_sample_d"):
+        batch.add(name, batch.texture("cube", "32_FLOAT"), lookup_address(batch, name, "cube"), dmask=1)
+    for name in ("image_load_mip", "image_store_mip"):
+        batch.add(name, batch.texture("2d", "8_8_UNORM"), texel_address(batch, name, "2d"))
+    options = gcn2spv.Options.preset(preset)
+    validate(gcn2spv.translate(batch.capture().shader(), options).spirv, options.vulkan)
