@@ -251,6 +251,17 @@ def test_a_table_of_unlike_descriptors(instruction, indexing, stage):
     assert batch.check(descriptor_array_size=4, features=features).any()
 
 
+def test_a_waterfall_with_derivatives():
+    batch = Batch("ps")
+    images = batch.entry([word for _ in range(4) for word in batch.texture()])
+    samplers = batch.entry([word for mode in (0, 1, 2, 0) for word in sampler_words(clamp=(mode, 0, 0), **TRILINEAR)])
+    sample = "image_sample v[24:27], v[8:9], s[32:39], s[40:43] dmask:15"
+    loop = WATERFALL.format(images=4 * images, samplers=4 * samplers, instruction=sample)
+    address = [*lookup_address(batch, "image_sample", "2d"), *[0] * 13, LANES // 3 % 4]
+    batch.add("image_get_resinfo", [0] * 8, address, dmask=1, before=loop, tolerance=FILTERED)
+    assert batch.check(descriptor_array_size=4).any()
+
+
 def test_descriptors_that_a_branch_chooses():
     batch = Batch()
     image = batch.entry(batch.texture("3d"))

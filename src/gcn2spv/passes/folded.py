@@ -263,6 +263,9 @@ class _Folder:
         return b.select(b.eq(turn, b.zero), value, b.zero) if idle_lanes else value
 
     def _widen_to_quads(self, node: Node) -> None:
+        if node.a.level != LANE:
+            node.forward = node.a
+            return
         b, steps = self.b, list[Node]()
         self._into(steps, self.open)
         bits = b.from_bool(node.a)
