@@ -40,14 +40,22 @@ class _Parser(argparse.ArgumentParser):
         raise gcn2spv.MalformedError(f"{message} (see {self.prog} --help)")
 
 
+class _Layout(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:  # argparse's own way to the width imports shutil, on every run
+        try:
+            columns = os.get_terminal_size().columns
+        except OSError:
+            columns = 0
+        super().__init__(prog, width=(columns or 100) - 2)
+
+
 def build_parser(loaded: Collection[str]) -> argparse.ArgumentParser:
-    """A parser that lists every command, and knows the arguments of those in `loaded`."""
-    layout = argparse.RawDescriptionHelpFormatter
-    parser = _Parser(prog="gcn2spv", description=_HELP, formatter_class=layout, allow_abbrev=False)
-    parser.add_argument("--version", action="store_true", help="print the version, and whether it is compiled")
+    """A parser for the commands in `loaded`. If that names none, it lists them all, without their arguments."""
+    parser = _Parser(prog="gcn2spv", description=_HELP, formatter_class=_Layout, allow_abbrev=False)
+    parser.add_argument("-V", "--version", action="store_true", help="print the version and the kind of build")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, module_name, summary in COMMANDS:
-        command = commands.add_parser(name, help=summary, formatter_class=layout, allow_abbrev=False)
+    for name, module_name, summary in [row for row in COMMANDS if row[0] in loaded] or COMMANDS:
+        command = commands.add_parser(name, help=summary, formatter_class=_Layout, allow_abbrev=False)
         if name in loaded:
             module = import_module(f"gcn2spv.cli.{module_name}")
             module.add_arguments(command)

@@ -73,9 +73,9 @@ def _check_outputs(args: argparse.Namespace) -> None:
 def _translate(args: argparse.Namespace) -> "Translation":
     options, shader = flags.options_from(args), flags.load_input(args)
     if args.dump_ir:
-        from gcn2spv import pipeline
+        from gcn2spv.pipeline import translate
 
-        result = pipeline.translate(shader, options, _print_pass)
+        result = translate(shader, options, _print_pass)
     elif args.cache:
         result = gcn2spv.Cache(args.cache).translate(shader, options)
     else:
