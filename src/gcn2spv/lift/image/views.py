@@ -69,8 +69,8 @@ class View:
         return vector(FLOAT if binding is not None and binding.element_type == "float" else UINT, 4)
 
 
-def guessed_image(inst: Instruction, cube: bool = False, data_format: int = 10, number_format: int = 0) -> list[int]:
-    """A T# that suits the instruction, for a file that does not say."""
+def guessed_image(inst: Instruction, cube: bool = False, data_format: int = 14, number_format: int = 7) -> list[int]:
+    """A T# that suits the instruction, for a file that does not say. Four floats lose nothing that it stores."""
     kind = descriptors.IMAGE_CUBE if cube else descriptors.IMAGE_2D_ARRAY if inst.da else descriptors.IMAGE_2D
     last_level = 6 if "_mip" in inst.op.name else 0
     key = kind | data_format << 4 | number_format << 10 | last_level << 14

@@ -9,7 +9,7 @@ from gcn2spv.gcn.instruction import MTBUF, MUBUF, Instruction
 from gcn2spv.gcn.opcodes import OPCODES
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NONE, Node
-from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, Resource
+from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, IMAGE, Resource
 from gcn2spv.lift.memory import conversion, texels, views
 from gcn2spv.lift.memory.attributes import fetch_attribute, may_be_attribute
 from gcn2spv.lift.memory.cells import Cell, set_vgprs
@@ -59,7 +59,7 @@ def invalidate_vector_cache(w: Wave, inst: Instruction) -> None:
     """Later loads must see what other workgroups wrote, and a loop may bring any load here."""
     w.all_coherent = True
     for place in w.b.function.places:
-        if isinstance(place, Resource) and place.space == GLOBAL_SPACE and place.kind in (BUFFER, DEVICE):
+        if isinstance(place, Resource) and place.space == GLOBAL_SPACE and place.kind in (BUFFER, DEVICE, IMAGE):
             place.coherent = True
     w.b.append(ops.FENCE)
 
