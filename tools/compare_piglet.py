@@ -43,7 +43,7 @@ ABSOLUTE = {"vs": 2.0**-14, "ps": 2.0**-11}
 NUDGE, NUDGED_RUNS = 2.0**-20, 16
 LARGEST_HALF = 65504
 MAGIC = struct.pack("<I", 0xE891BC71)
-FEWEST_SETS, MOST_SETS, ATTEMPTS = 3, 8, 32
+FEWEST_SETS, MOST_SETS = 3, 8
 WRONG_OPCODES = {
     "v_add_f32": "v_sub_f32",
     "v_sub_f32": "v_add_f32",
@@ -256,7 +256,7 @@ class Comparison:
 
     def run(self, seed: int) -> Result:
         maker = PigletMaker(self.shader, self.container)
-        trials = maker.best(seed, FEWEST_SETS, MOST_SETS, ATTEMPTS)
+        trials = maker.best(seed, FEWEST_SETS, MOST_SETS)
         reached = set().union(*(trial.reached for trial in trials))
         result = Result(sets=len(trials), instructions=len(maker.addresses), reached=len(reached))
         expectations = [self.glsl(trial.capture) for trial in trials]

@@ -27,6 +27,9 @@ def holding(code, *values, **fields):
         ("i", 0, 1, False),
         ("i", 4096, 4097, False),
         ("i", -1, -2, False),
+        ("I", 0x01000000, 0x02000000, False),
+        ("f", 1e-30, 1.0001e-30, True),
+        ("f", 0.0, 1e-7, True),
     ],
 )
 def test_a_tolerance_is_for_floats_alone(code, one, other, close):

@@ -1,6 +1,7 @@
 """Judges what a run left behind: against the capture's expectations, or against another run."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, Final
 
@@ -10,9 +11,13 @@ from numpy.typing import NDArray
 from gcn2spv.capture import pixels
 from gcn2spv.capture.draw import Draw, Target
 from gcn2spv.capture.model import Capture
+from gcn2spv.gcn.decoder import decode
+from gcn2spv.shader import Stage
 
 _SHOWN: Final = 8
-_SMALLEST_NORMAL: Final = 2.0**-126
+_INEXACT: Final = re.compile("^v_(exp|log|rcp|rsq|sqrt|sin|cos|fma|div|interp)_|^image_|_format_")
+_SMALLEST_FLOAT: Final = 2.0**-126
+_SMALLEST_NOISE: Final = 2.0**-64  # that a sum which should be 0 leaves
 
 
 def failed_expectations(after: Capture, most: int = _SHOWN) -> list[str]:
@@ -77,19 +82,32 @@ def _differences(first: Capture, second: Capture, tolerance: float | None) -> It
             continue
         skew = address % 4
         left, right = words_of(bytes(skew) + one), words_of(bytes(skew) + other)
-        different = left != right if tolerance is None else ~words_match(left, right, tolerance)
+        different = left != right if tolerance is None else ~_words_match(left, right, tolerance)
         for index in np.flatnonzero(different).tolist():
             values = " against ".join(f"{words[index]:#010x} ({words.view('<f4')[index]!s})" for words in (left, right))
             yield f"{space}{_memory_name(address - skew + 4 * index, None if space else draw)}: {values}"
 
 
-def words_match(left: NDArray[np.uint32], right: NDArray[np.uint32], tolerance: float) -> NDArray[np.bool_]:
+def is_exact(capture: Capture, reached: Mapping[Stage, set[int]]) -> bool:
+    """Whether every GPU has to give the same numbers, where these byte offsets of each stage were executed."""
+    if capture.draw and capture.draw.surfaces():
+        return False
+    for program in capture.programs:
+        for offset in reached.get(program.stage, ()):
+            words = words_of(capture.memory.read(program.entry + offset, 8)).tolist()
+            if _INEXACT.search(decode(words, 0, offset).op.name):
+                return False
+    return True
+
+
+def _words_match(left: NDArray[np.uint32], right: NDArray[np.uint32], tolerance: float) -> NDArray[np.bool_]:
     with np.errstate(all="ignore"):
         a, b = left.view("<f4").astype(np.float64), right.view("<f4").astype(np.float64)
-        denormal = ((a != 0) & (np.abs(a) < _SMALLEST_NORMAL)) | ((b != 0) & (np.abs(b) < _SMALLEST_NORMAL))
+        least = np.minimum(*(np.where(side == 0, np.inf, np.abs(side)) for side in (a, b)))
+        close = np.where(least < _SMALLEST_NOISE, _within(a, b, tolerance * least), _close(a, b, tolerance))
         # Small negative integers are NaNs too, but no arithmetic makes those.
         integer = (left >= 0xFFF00000) | (right >= 0xFFF00000)
-        matches: NDArray[np.bool_] = (left == right) | (_close(a, b, tolerance) & ~denormal & ~integer)
+        matches: NDArray[np.bool_] = (left == right) | (close & ~(least < _SMALLEST_FLOAT) & ~integer)
     return matches
 
 

@@ -24,12 +24,13 @@ from gcn2spv.gcn import descriptors, formats
 from gcn2spv.gcn.assembler import assemble
 from gcn2spv.gcn.layout import Layout
 from gcn2spv.gcn.registers import default_value, field_value
+from gcn2spv.gcn.targets import target_slot
 from gcn2spv.plan.evaluator import UNKNOWN, read_exactly
 from gcn2spv.plan.expressions import NO_EXPRESSION
 from gcn2spv.plan.model import Attribute, Binding
 from gcn2spv.shader import Shader
 
-_ATTEMPTS: Final = 12
+_ATTEMPTS: Final = 48
 _STEP_LIMIT: Final = 40_000
 _STEPS_IN_ALL: Final = 100_000
 _VARIED: Final = 16  # distinct results, which are worth some more attempts
@@ -61,8 +62,8 @@ class Trial:
 
     capture: Capture
     after: Capture
-    reached: set[int]
-    steps: int
+    report: reference.Report
+    reached: set[int]  # of the shader's own instructions, without those that it calls
 
     @cached_property
     def changes(self) -> NDArray[np.uint32]:
@@ -108,20 +109,25 @@ class Maker:
         """`fewest` trials that end, if there are as many, and up to `most` if they reach further instructions."""
         trials: list[Trial] = []
         failure: Error | None = None
-        for attempt in range(max(attempts, fewest)):
+        chosen: list[Trial] = []
+        steps = 0
+        for attempt in range(attempts):
             try:
                 trials.append(self.trial(self.capture(f"{seed}/{attempt}")))
-            except LimitError as error:
-                failure = failure or LimitError(f"no seed lets it end: {error.cause}", error.address, error.file)
-            except Error as error:  # seeded data can be a bad descriptor, or the target of a jump
-                failure = error
+                steps += trials[-1].report.steps
+            except Error as error:  # seeded data can be a bad descriptor, or the bound of a loop
+                endless = isinstance(error, LimitError)
+                failure = (
+                    LimitError(f"no seed lets it end: {error.cause}", error.address, error.file) if endless else error
+                )
+                steps += _STEP_LIMIT * endless
             chosen = _widest(trials, fewest, most)
-            if len(chosen) >= fewest and min(trial.variety for trial in chosen) > (
-                _VARIED if attempt < attempts // 2 else 0
-            ):
-                complete = set().union(*(trial.reached for trial in chosen)) == self.addresses
-                if complete or sum(trial.steps for trial in trials) > _STEPS_IN_ALL:
-                    break
+            varied = len(chosen) >= fewest and min(trial.variety for trial in chosen) > _VARIED * (
+                attempt < 2 * fewest + 4
+            )
+            complete = varied and set().union(*(trial.reached for trial in chosen)) == self.addresses
+            if complete or steps > _STEPS_IN_ALL * (1 if varied else 4):
+                break
         if failure and not trials:
             raise failure
         return chosen
@@ -139,7 +145,7 @@ class Maker:
             capture.memory = _filled([*missing, *((at, len(data)) for at, data in known)], seeder)
             for address, data in known:
                 capture.memory.write(address, data)
-        return Trial(capture, after, report.reached.get(self._shader.stage, set()) & self.addresses, report.steps)
+        return Trial(capture, after, report, report.reached.get(self._shader.stage, set()) & self.addresses)
 
     def capture(self, seed: str) -> Capture:
         shader, inventor = self._shader, self._inventor
@@ -290,10 +296,11 @@ class Maker:
             exports = Exports(allocate(), self._field("SPI_VS_OUT_CONFIG", "VS_EXPORT_COUNT") + 1)
             return Draw("point_list", _VERTICES, instances=2, exports=exports)
         codes = [self._field("SPI_SHADER_COL_FORMAT", f"COL{slot}_EXPORT_FORMAT") for slot in range(8)]
+        masks = [self._shader.registers.get(name, 0) for name in ("SPI_SHADER_COL_FORMAT", "CB_SHADER_MASK")]
         targets = [
             Target(allocate(), _TARGET_FORMATS.get(code, "rgba32_float"), slot)
-            for slot, code in enumerate(codes)
-            if code
+            for export, code in enumerate(codes)
+            if (slot := target_slot(export, *masks)) >= 0
         ]
         depth = None
         if self._field("DB_SHADER_CONTROL", "Z_EXPORT_ENABLE") or not targets:

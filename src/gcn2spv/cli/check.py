@@ -34,9 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--tolerance",
         type=positive,
-        default=_TOLERANCE,
         metavar="T",
-        help="floats may be T x max(1, size) apart (default: 0.001)",
+        help="floats may be T x max(1, size) apart (default: 0.001, or 0 if no inexact instruction runs)",
     )
     add("--exact", action="store_true", help="compare every bit")
     add_device_arguments(parser)
@@ -71,13 +70,14 @@ def _check(path: str, args: argparse.Namespace, device: "Device") -> tuple[str, 
     """What to say of one input, and the capture on which the engines differ, if there is one."""
     from gcn2spv import files, reference
     from gcn2spv.capture import parse
-    from gcn2spv.capture.compare import differences
+    from gcn2spv.capture.compare import differences, is_exact
     from gcn2spv.capture.maker import Maker, Trial
 
     data, name = files.read_source(path)
     if files.is_capture(data):
         capture = parse(data, name)
-        trials, coverage = [Trial(capture, reference.run(capture.copy()), set(), 0)], ""
+        touched = reference.Report()
+        trials, coverage = [Trial(capture, reference.run(capture.copy(), report=touched), touched, set())], ""
     else:
         maker = Maker(gcn2spv.load(path, **input_overrides(args)))
         trials = maker.best(args.seed, args.runs)
@@ -88,7 +88,8 @@ def _check(path: str, args: argparse.Namespace, device: "Device") -> tuple[str, 
     for trial in trials:
         after = trial.capture.copy()
         notes = device.run(after, options)
-        for first in differences(trial.after, after, None if args.exact else args.tolerance, most=1):
+        usual = 0 if options.strict_floats and is_exact(trial.capture, trial.report.reached) else _TOLERANCE
+        for first in differences(trial.after, after, None if args.exact else args.tolerance or usual, most=1):
             for note in notes:
                 report(f"{name}: {note}")
             return f"the reference and Vulkan differ at {first}", trial.capture

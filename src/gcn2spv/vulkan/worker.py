@@ -133,6 +133,7 @@ class _Server:
         from gcn2spv.vulkan.driver.submit import run
 
         heap, failure = b"", ""
+        self.gpu.messages.clear()  # of a job that was refused half way
         try:
             heap = run(self.gpu, job)
         except (vk.VkError, vk.VkException) as error:
