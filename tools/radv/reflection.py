@@ -25,6 +25,8 @@ class Module:
     inputs: dict[int, tuple[str, int]] = field(default_factory=dict)
     """Scalar type and component count, by location."""
     outputs: dict[int, tuple[str, int]] = field(default_factory=dict)
+    images: dict[tuple[int, int], tuple[str, int, int, int]] = field(default_factory=dict)
+    """Of the bindings that have one: the scalar type, and SPIR-V's dimension, arrayed and multisampled operands."""
     pushes: bool = False
 
 
@@ -103,5 +105,10 @@ def reflect(spirv: bytes) -> Module:
         elif storage in (_UNIFORM_CONSTANT, _UNIFORM, _STORAGE_BUFFER) and _BINDING in marks:
             kind, count = types.element(kind)
             name = types.descriptor_type(kind, storage == _STORAGE_BUFFER or _BUFFER_BLOCK in decorations[kind])
-            module.bindings[marks.get(_SET, 0), marks[_BINDING]] = name, count
+            place = marks.get(_SET, 0), marks[_BINDING]
+            module.bindings[place] = name, count
+            image = types.get(types[kind][1] if name == "combined_image_sampler" else kind, (0,))
+            image = types[image[1]] if image[0] == _SAMPLED_IMAGE else image
+            if image[0] == _IMAGE:
+                module.images[place] = types.slots(image[1])[0][0], image[2], image[4], image[5]
     return module

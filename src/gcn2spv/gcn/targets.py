@@ -16,6 +16,24 @@ _ORDERS: Final = (
 )
 
 
+def target_slot(export: int, export_formats: int, shader_mask: int) -> int:
+    """The target that `mrt<export>` feeds, or -1: the nth export that has a format in SPI_SHADER_COL_FORMAT goes to
+    the nth target that has a channel in CB_SHADER_MASK. Where that register is 0, no target is skipped."""
+    if export_formats >> 4 * export & 15 == 0:
+        return -1
+    if shader_mask == 0:
+        return export
+    earlier = 0
+    for number in range(export):
+        earlier += 1 if export_formats >> 4 * number & 15 else 0
+    for slot in range(8):
+        if shader_mask >> 4 * slot & 15:
+            if earlier == 0:
+                return slot
+            earlier -= 1
+    return -1
+
+
 def stored_components(data_format: int, swap: int) -> list[int]:
     """Which exported component each channel of a target holds, from its FORMAT and COMP_SWAP. Always four."""
     if swap == 0:

@@ -9,6 +9,7 @@ import numpy as np
 from gcn2spv.capture import Blend, Draw, Target, state
 from gcn2spv.capture.pixels import decode, encode, stored
 from gcn2spv.gcn import formats
+from gcn2spv.gcn.targets import target_slot
 from gcn2spv.reference.lanes import Array, lanes_of
 from gcn2spv.reference.machine import Machine
 from gcn2spv.reference.pixels import Fragments
@@ -40,6 +41,8 @@ class Merger:
         self._surfaces = {
             name: stored(machine.capture.memory, draw, target) for name, target in draw.surfaces().items()
         }
+        masks = machine.register("SPI_SHADER_COL_FORMAT"), machine.register("CB_SHADER_MASK")
+        self._exports = {target_slot(number, *masks): number for number in range(8)}
         self.tests_early = self._control("DEPTH_BEFORE_SHADER") or "ps" not in machine.programs
 
     def merge(self, fragments: Fragments, wave: Wave) -> None:
@@ -60,8 +63,9 @@ class Merger:
         if not self.tests_early:
             covered = self.test_depth(fragments, covered, depth, stencil)
         for target in self._draw.targets:
-            if export := wave.exports.get(target.slot):
-                self._write(target, fragments, covered & export.written[:, :count].any(axis=0), wave)
+            number = self._exports.get(target.slot, -1)
+            if export := wave.exports.get(number):
+                self._write(target, number, fragments, covered & export.written[:, :count].any(axis=0), wave)
 
     def test_depth(self, fragments: Fragments, covered: Array, z: Array | None, stencil: Array | None) -> Array:
         """Writes depth and stencil, and returns the samples that pass."""
@@ -86,15 +90,13 @@ class Merger:
     def _control(self, name: str) -> bool:
         return self._machine.field("DB_SHADER_CONTROL", name) != 0
 
-    def _write(self, target: Target, fragments: Fragments, covered: Array, wave: Wave) -> None:
-        export_format = self._machine.field("SPI_SHADER_COL_FORMAT", f"COL{target.slot}_EXPORT_FORMAT")
-        if not export_format:
-            return
+    def _write(self, target: Target, number: int, fragments: Fragments, covered: Array, wave: Wave) -> None:
+        export_format = self._machine.field("SPI_SHADER_COL_FORMAT", f"COL{number}_EXPORT_FORMAT")
         samples, lanes = np.nonzero(covered)
         surface = self._surfaces[f"mrt{target.slot}"][fragments.layer]
         where = fragments.y[lanes], fragments.x[lanes], samples
         order = state.channel_order(self._machine.capture.registers, target.slot)
-        colour = _colour(wave.exports[target.slot], export_format, target)[lanes][:, order]
+        colour = _colour(wave.exports[number], export_format, target)[lanes][:, order]
         if target.blend:
             old = np.tile([0.0, 0.0, 0.0, 1.0], (len(lanes), 1))
             old[:, : target.channels] = decode(surface[where], target)

@@ -63,7 +63,11 @@ PIPELINES = [
     replace(_MANY_WAYS, name="interpolation_mixed_llvm", llvm=True),
     _shading("interpolation_two_ways", "shade + 8 * interpolateAtCentroid(shade)", draw=_SAMPLES, features=_PER_SAMPLE),
     # The hardware moves perspective weights along their derivatives, so it is right to the first order only.
-    _shading("interpolation_at_offset", "interpolateAtOffset(shade, vec2(0.375, -0.25))", tolerance=2e-3, **_SHIFTED),
+    replace(
+        _shading("interpolation_at_offset", "interpolateAtOffset(shade, vec2(0.375, -0.25))", **_SHIFTED),
+        attributes=[TWO_TRIANGLES / TWO_TRIANGLES[:, 3:] * noise(6, 1, low=1, high=1.2), COLOURED[1]],
+        tolerance=3e-4,
+    ),
     _shading(
         "interpolation_linear_at_offset", "interpolateAtOffset(shade, vec2(-0.5, 0.4375))", "noperspective", **_SHIFTED
     ),

@@ -106,18 +106,15 @@ def _parameter(w: Wave, inst: Instruction, control: int, which: int) -> Node:
         value = weights.read_interpolated(w, port, FLAT, inst.channel) if which == _P0 else NONE
         return b.pure(ops.RAW_PARAMETER, imm=_name(inst)) if value is NONE else value
     _declare_raw(w, port, -1)
-    passes_through = control & _PASSES_THROUGH == _PASSES_THROUGH
-    if port.way == PER_VERTEX and passes_through:
-        return w.interface.read(port, inst.channel, index=b.const((which + 1) % 3))
     if port.way != PER_VERTEX:
         if control & _PASSES_THROUGH == _FLAT_SHADE:
             w.approximate(f"the host lacks {BARYCENTRICS}: flat attr{inst.attribute} is interpolated, as its twin is")
             return w.interface.read(port, inst.channel)
         w.approximate(_NO_BARYCENTRICS)
-    found = weights.parameters(w, port, inst.channel)
-    if which == _P0:
-        return found[0]
-    return b.pure(ops.FADD, found[0], found[which + 1]) if passes_through else found[which + 1]
+    found = weights.vertices(w, port, inst.channel)
+    if which == _P0 or control & _PASSES_THROUGH == _PASSES_THROUGH:
+        return found[(which + 1) % 3]
+    return b.pure(ops.FSUB, found[which + 1], found[0])
 
 
 def _declare_raw(w: Wave, port: Port, way: int) -> None:

@@ -4,7 +4,7 @@ from typing import Final
 
 from gcn2spv.gcn import formats
 from gcn2spv.gcn.instruction import Instruction
-from gcn2spv.gcn.targets import stored_components
+from gcn2spv.gcn.targets import stored_components, target_slot
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import ONE, SIGN
 from gcn2spv.ir.graph import NONE, Node
@@ -54,9 +54,10 @@ def _export_colour(w: Wave, inst: Instruction, values: list[Node]) -> None:
     if is_second_source and target > 1:
         w.approximate(f"the export to mrt{target} is dropped, since mrt0 blends two sources")
         return
-    slot = 0 if is_second_source else target
-    packing = context.register("SPI_SHADER_COL_FORMAT", 4 * slot, 4)
-    if packing == 0:
+    first = 0 if is_second_source else target
+    export_formats = context.register("SPI_SHADER_COL_FORMAT", 0, 4 * first + 4)
+    slot, packing = target_slot(first, export_formats, context.register("CB_SHADER_MASK")), export_formats >> 4 * first
+    if slot < 0:
         return
     if inst.compressed:
         values = [NONE if value is NONE else _unpack(w, value, at & 1, packing) for at, value in enumerate(values)]
@@ -64,7 +65,7 @@ def _export_colour(w: Wave, inst: Instruction, values: list[Node]) -> None:
         values = [
             value if value is NONE or _CHANNELS[packing] >> at & 1 else w.b.zero for at, value in enumerate(values)
         ]
-    port = w.interface.located(target, vector(_element(w, slot, packing), 4), True, "mrt", target)
+    port = w.interface.located(slot + is_second_source, vector(_element(w, slot, packing), 4), True, "mrt", target)
     if is_second_source:
         port.location, port.decorations = 0, [[interface.INDEX, 1]]
     w.write_output(port, inst, _swapped(w, slot, values))

@@ -98,20 +98,29 @@ def weight(w: Wave, way: int, position: int) -> Node:
 
 def _weight_in_quad(w: Wave, way: int, axis: int) -> Node:
     b = w.b
-    linear = [_place_in_quad(w, each) for each in range(2)]
-    slopes = [b.pure(each, coordinate(w, 3)) for each in (ops.DDX_COARSE, ops.DDY_COARSE)]
-    at_origin = coordinate(w, 3)
-    for each in range(2):
-        at_origin = b.pure(ops.FSUB, at_origin, b.pure(ops.FMUL, linear[each], slopes[each]))
-    here = coordinate(w, 3)
+    places = [_place_in_quad(w, each) for each in range(2)]
     if way & 3 == AT_SAMPLE and w.context.has("sampleRateShading"):
-        for each in range(2):
-            shift = b.pure(ops.FSUB, sample_position(w, each), b.const(HALF))
-            linear[each] = b.pure(ops.FADD, linear[each], shift)
-            here = b.pure(ops.FMA, shift, slopes[each], here)
+        places = [b.pure(ops.FADD, places[each], _from_centre(w, each)) for each in range(2)]
     if way & LINEAR:
-        return linear[axis]
-    return b.pure(ops.FMUL, linear[axis], b.pure(ops.FDIV, b.pure(ops.FADD, at_origin, slopes[axis]), here))
+        return places[axis]
+    inverse_ws = _corners(w, coordinate(w, 3))
+    here = inverse_ws[0]
+    for each in range(2):
+        here = b.pure(ops.FMA, places[each], b.pure(ops.FSUB, inverse_ws[1 + each], inverse_ws[0]), here)
+    return b.pure(ops.FDIV, b.pure(ops.FMUL, places[axis], inverse_ws[1 + axis]), here)
+
+
+def _from_centre(w: Wave, axis: int) -> Node:
+    return w.b.pure(ops.FSUB, sample_position(w, axis), w.b.const(HALF))
+
+
+def _corners(w: Wave, value: Node) -> list[Node]:
+    """A value that is linear on the screen, at the three corners."""
+    b = w.b
+    slopes = [b.pure(each, value) for each in (ops.DDX_COARSE, ops.DDY_COARSE)]
+    for axis in range(2):
+        value = b.pure(ops.FSUB, value, b.pure(ops.FMUL, _place_in_quad(w, axis), slopes[axis]))
+    return [value, b.pure(ops.FADD, value, slopes[0]), b.pure(ops.FADD, value, slopes[1])]
 
 
 def _place_in_quad(w: Wave, axis: int) -> Node:
@@ -120,16 +129,17 @@ def _place_in_quad(w: Wave, axis: int) -> Node:
     return b.select(b.eq(odd, b.zero), b.zero, b.const(ONE))
 
 
-def parameters(w: Wave, port: Port, component: int) -> list[Node]:
-    """P0, P10 and P20 of the primitive that `weight` speaks of."""
+def vertices(w: Wave, port: Port, component: int) -> list[Node]:
+    """An input at the three vertices of the primitive that `weight` speaks of."""
     b = w.b
     if port.way == PER_VERTEX:
-        first, second, third = [w.interface.read(port, component, index=b.const(corner)) for corner in range(3)]
-        return [first, b.pure(ops.FSUB, second, first), b.pure(ops.FSUB, third, first)]
+        return [w.interface.read(port, component, index=b.const(corner)) for corner in range(3)]
     block, b.block = b.block, b.function.blocks[0]  # where the whole quad runs
-    first = w.interface.read(port, component)
-    steps = [b.pure(each, first) for each in (ops.DDX_COARSE, ops.DDY_COARSE)]
-    for axis in range(2):
-        first = b.pure(ops.FSUB, first, b.pure(ops.FMUL, _weight_in_quad(w, port.way, axis), steps[axis]))
+    value = w.interface.read(port, component)
+    if port.way & LINEAR:
+        found = _corners(w, value)
+    else:
+        over_w, inverse_ws = _corners(w, b.pure(ops.FMUL, value, coordinate(w, 3))), _corners(w, coordinate(w, 3))
+        found = [b.pure(ops.FDIV, over_w[corner], inverse_ws[corner]) for corner in range(3)]
     b.block = block
-    return [first, *steps]
+    return found

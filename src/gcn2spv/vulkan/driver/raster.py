@@ -32,7 +32,7 @@ def draw(resources: Resources, commands: Any, modules: list[Module], raster: Ras
     feedback = raster.stream_out or dict(enumerate(raster.feedback))
     if feedback:
         bind = vk.vkGetDeviceProcAddr(device, "vkCmdBindTransformFeedbackBuffersEXT")
-        for number, span in feedback.items():
+        for number, span in sorted(feedback.items()):  # lavapipe forgets those above the last that was bound
             bind(commands, number, 1, [heap], [span.offset], [span.size])
         vk.vkGetDeviceProcAddr(device, "vkCmdBeginTransformFeedbackEXT")(commands, 0, 0, None, None)
     if raster.indices:
