@@ -12,7 +12,7 @@ from gcn2spv.spirv.code import Code, emits
 _ACQUIRE_RELEASE: Final = 8
 _UNROLL: Final = 1
 _DONT_UNROLL: Final = 2
-_MOST_UNROLLED_TURNS: Final = 4
+_MOST_UNROLLED_TURNS: Final = 2
 
 
 def _subgroup(code: Code, capability: int) -> int:
