@@ -17,6 +17,7 @@ _TABLE_BYTES = 0x1000
 class State(NamedTuple):
     shader: gcn2spv.Shader
     code_size: int
+    """Up to the last instruction: a peer may not know that tables follow it."""
     memory: dict[int, bytes]
 
 
@@ -33,15 +34,19 @@ class _Completion:
     def value(self, row: int) -> int:
         return Evaluator(self.plan.expressions, self.user_data, self.read, self.shader.entry).value(row)
 
-    def address(self, row: int) -> int:
-        """Where a load reads. A pointer that is unknown gets a table of its own."""
-        _, low, high, offset = self.plan.expressions.rows[row]
+    def pointer(self, low: int, high: int) -> int:
+        """One that is unknown gets a table of its own."""
         if UNKNOWN in (self.value(low), self.value(high)):
             self.tables += 1
             self.give(low, self.tables << 16)
             self.give(high, _TABLES >> 32)
+        return (self.value(high) & 0xFFFF) << 32 | self.value(low) & ~3
+
+    def address(self, row: int) -> int:
+        """Where a load reads."""
+        _, low, high, offset = self.plan.expressions.rows[row]
         self.give(offset, 0)
-        return ((self.value(high) & 0xFFFF) << 32 | self.value(low) & ~3) + (self.value(offset) & ~3)
+        return self.pointer(low, high) + (self.value(offset) & ~3)
 
     def give(self, row: int, word: int) -> None:
         """Make an unknown row evaluate to `word`, or to anything if it is computed from others."""
@@ -66,13 +71,14 @@ def complete_state(shader: gcn2spv.Shader) -> State:
     loads = [row for row, (operation, *_) in enumerate(rows) if operation.startswith("load")]
     for row in loads:
         completion.address(row)
+    tables = [completion.pointer(*binding.words) for binding in plan.bindings if binding.source == "pointer"]
     for resource in [*plan.attributes, *plan.bindings]:
         for row, word in zip(resource.words, resource.assumed, strict=False):
             completion.give(row, word)
 
     memory: dict[int, bytes] = {}
     code_size = shader.code_size or len(plan.code)
-    starts = [completion.address(row) for row in loads]
+    starts = tables + [completion.address(row) for row in loads]
     starts += [(completion.value(call.high) << 32 | completion.value(call.low)) + call.offset for call in plan.called]
     pages = {start & -_TABLE_BYTES for start in starts}
     pages |= set(range(shader.entry & -_TABLE_BYTES, shader.entry + code_size, _TABLE_BYTES))
@@ -83,4 +89,4 @@ def complete_state(shader: gcn2spv.Shader) -> State:
     for page, content in memory.items():
         mapped.map(page, content)
     user_data = [word or 0 for word in completion.user_data]
-    return State(replace(shader, user_data=user_data, read=mapped.read), code_size, memory)
+    return State(replace(shader, user_data=user_data, read=mapped.read), len(plan.code), memory)
