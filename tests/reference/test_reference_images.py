@@ -114,3 +114,9 @@ def test_each_sampling_opcode_finds_its_operands(name):
         last_level=2,
     )
     assert np.uint32(result["gather4" in parts]).view(np.float32) == (1 if "c" in parts else texel)
+
+
+def test_a_compare_takes_the_depth_and_not_the_stencil():
+    state = {"size": (1, 1), "data": bytes([0, 255, 255, 255]), "data_format": 21, "number_format": formats.UNORM}
+    text = "image_sample_c_lz v20, v[0:1], s[16:23], s[24:27] dmask:1"
+    assert run(text, 0.5, 0.5, 0.5, sampler={"compare": 1}, **state)[0] == [0x3F800000]

@@ -19,6 +19,7 @@ _WRAP, _MIRROR, _FIRST_BORDER_MODE = 0, 1, 4
 _NO_MIPS, _LINEAR_MIPS = 0, 2
 _COMPARES: Final = (operator.lt, operator.eq, operator.gt)  # the bits of a compare function
 _NOT_EQUAL, _ALWAYS = 5, 7
+_STENCIL_THEN_DEPTH: Final = (8, 24)
 _FAR: Final = 1 << 40
 
 # For each face of a cube, the directions of s, t and its centre.
@@ -196,7 +197,8 @@ class Sampling:
             return components
         if self.format.number_format == formats.UNORM:
             reference = np.clip(reference, 0, 1)
-        reference, depth = np.resize(reference, components.shape[1]), components[0].view(np.float32)
+        channel = int(self.format.bits == _STENCIL_THEN_DEPTH)
+        reference, depth = np.resize(reference, components.shape[1]), components[channel].view(np.float32)
         passes = np.full(len(depth), function == _ALWAYS) | (function == _NOT_EQUAL) & (reference != depth)
         for bit, relation in enumerate(_COMPARES):
             passes |= relation(reference, depth) & bool(function >> bit & 1)
