@@ -64,7 +64,8 @@ typedef struct gcn2spv_state {
     uint64_t entry;            /* guest address of the first instruction */
     const uint32_t *user_data; /* from s0; the rest is 0 */
     size_t user_data_count;
-    /* One that is left out is 0, but SPI_PS_INPUT_CNTL_n is then n. Of one given twice, the last value counts.
+    /* One that is left out is 0, but SPI_PS_INPUT_CNTL_n is then n, and PA_CL_CLIP_CNTL and PA_CL_VTE_CNTL follow
+     * Vulkan's conventions. Of one given twice, the last value counts.
      * For an evaluation, NULL stands for the registers of the translation. */
     const gcn2spv_register *registers;
     size_t register_count;
@@ -116,6 +117,13 @@ typedef struct gcn2spv_attribute {
     gcn2spv_element_type element_type;
 } gcn2spv_attribute;
 
+/* One transform feedback buffer. */
+typedef struct gcn2spv_stream_out {
+    uint32_t buffer; /* its number, for Vulkan as for the hardware */
+    uint32_t stream;
+    uint32_t stride; /* bytes */
+} gcn2spv_stream_out;
+
 typedef struct gcn2spv_plan {
     gcn2spv_stage stage;
     uint64_t entry;      /* at the translation */
@@ -124,6 +132,8 @@ typedef struct gcn2spv_plan {
     size_t binding_count;
     const gcn2spv_attribute *attributes;
     size_t attribute_count;
+    const gcn2spv_stream_out *stream_out;
+    size_t stream_out_count;
     uint32_t parameter_size;      /* bytes */
     int32_t push_constant_offset; /* -1 where the parameter block is empty or a binding */
     const char *const *features;  /* that the device must enable, by Vulkan's names */
@@ -199,6 +209,13 @@ typedef struct gcn2spv_vertex_input {
     uint32_t format; /* VkFormat; 0 where Vulkan has none */
 } gcn2spv_vertex_input;
 
+/* The memory of the V#. The host narrows it by the buffer's VGT_STRMOUT_BUFFER_OFFSET and _SIZE. */
+typedef struct gcn2spv_stream_out_buffer {
+    const gcn2spv_stream_out *stream_out;
+    uint32_t words[4];
+    uint64_t address, size;
+} gcn2spv_stream_out_buffer;
+
 /* Its arrays belong to the evaluator, and hold until its next call. They point into the plan. */
 typedef struct gcn2spv_resources {
     uint64_t key;
@@ -207,6 +224,8 @@ typedef struct gcn2spv_resources {
     size_t descriptor_count;
     const gcn2spv_vertex_input *vertex_inputs;
     size_t vertex_input_count;
+    const gcn2spv_stream_out_buffer *stream_out;
+    size_t stream_out_count;
     const uint32_t *parameters; /* the plan's `parameter_size` bytes */
 } gcn2spv_resources;
 

@@ -168,3 +168,8 @@ void gcn2spv_describe_input(const attribute_recipe *recipe, uint32_t offset, uin
     out->address = (uint64_t)(base + start);
     out->size = (uint64_t)(size - start);
 }
+
+void gcn2spv_describe_stream_out(gcn2spv_stream_out_buffer *out) {
+    out->address = buffer_base(out->words);
+    out->size = (uint64_t)out->words[2] * larger(buffer_stride(out->words), 1);
+}

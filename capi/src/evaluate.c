@@ -21,6 +21,7 @@ typedef struct {
 
 struct gcn2spv_evaluator {
     storage memos, stack, descriptors, inputs, parameters;
+    gcn2spv_stream_out_buffer stream_out[MAX_STREAM_OUT];
     const expression_row *rows;
     const gcn2spv_state *state;
     uint32_t index;
@@ -226,6 +227,19 @@ static gcn2spv_status fill_inputs(gcn2spv_evaluator *evaluator, const full_plan 
     return GCN2SPV_OK;
 }
 
+static gcn2spv_status fill_stream_out(gcn2spv_evaluator *evaluator, const full_plan *plan, gcn2spv_error *error) {
+    for (size_t i = 0; i < plan->shown.stream_out_count; i++) {
+        gcn2spv_stream_out_buffer *out = &evaluator->stream_out[i];
+        out->stream_out = &plan->stream_out[i];
+        uint64_t fault = fill(evaluator, plan->stream_out_words[i], 4, out->words);
+        if (fault)
+            return gcn2spv_fail(error, GCN2SPV_MALFORMED, "stream-out buffer %" PRIu32 UNMAPPED_AT,
+                                out->stream_out->buffer, fault ^ UNMAPPED);
+        gcn2spv_describe_stream_out(out);
+    }
+    return GCN2SPV_OK;
+}
+
 gcn2spv_status gcn2spv_evaluate(gcn2spv_evaluator *evaluator, const gcn2spv_plan *shown, const gcn2spv_state *state,
                                 gcn2spv_resources *resources, gcn2spv_error *error) {
     if (resources) *resources = (gcn2spv_resources){0};
@@ -241,12 +255,15 @@ gcn2spv_status gcn2spv_evaluate(gcn2spv_evaluator *evaluator, const gcn2spv_plan
         return status;
     uint64_t fault = fill(evaluator, plan->parameters, shown->parameter_size / 4, evaluator->parameters.items);
     if (fault) return gcn2spv_fail(error, GCN2SPV_MALFORMED, "the parameter block" UNMAPPED_AT, fault ^ UNMAPPED);
+    if ((status = fill_stream_out(evaluator, plan, error))) return status;
 
     resources->fits = true;
     resources->descriptors = evaluator->descriptors.items;
     resources->descriptor_count = plan->descriptor_count;
     resources->vertex_inputs = evaluator->inputs.items;
     resources->vertex_input_count = shown->attribute_count;
+    resources->stream_out = evaluator->stream_out;
+    resources->stream_out_count = shown->stream_out_count;
     resources->parameters = evaluator->parameters.items;
     return GCN2SPV_OK;
 }

@@ -6,6 +6,7 @@
 
 #define NO_ROW UINT32_MAX
 #define OWN_FORMAT UINT32_MAX
+#define MAX_STREAM_OUT 4
 
 /* As OPERATIONS in plan/evaluator.py: in order of operand count. */
 enum {
@@ -60,6 +61,8 @@ typedef struct {
     const uint32_t *parameters;
     binding_recipe *bindings;
     attribute_recipe *attributes;
+    gcn2spv_stream_out stream_out[MAX_STREAM_OUT];
+    uint32_t stream_out_words[MAX_STREAM_OUT][4];
     key_register *registers;
     key_word *key_words;
     called_code *called;
@@ -82,5 +85,6 @@ gcn2spv_status gcn2spv_check_state(const gcn2spv_state *state, gcn2spv_error *er
 /* These take a zeroed result whose words, and binding or attribute, are filled in. */
 void gcn2spv_describe(const full_plan *plan, const binding_recipe *recipe, gcn2spv_descriptor *out);
 void gcn2spv_describe_input(const attribute_recipe *recipe, uint32_t offset, uint32_t first, gcn2spv_vertex_input *out);
+void gcn2spv_describe_stream_out(gcn2spv_stream_out_buffer *out);
 
 #endif

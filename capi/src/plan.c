@@ -164,6 +164,18 @@ static void take_resources(cursor *in) {
     for (size_t i = 0; i < count; i++) take_attribute(in, &attributes[i], &plan->attributes[i]);
 }
 
+static void take_stream_out(cursor *in) {
+    full_plan *plan = in->plan;
+    plan->shown.stream_out = plan->stream_out;
+    plan->shown.stream_out_count = take_up_to(in, MAX_STREAM_OUT);
+    for (size_t i = 0; i < plan->shown.stream_out_count; i++) {
+        plan->stream_out[i].buffer = take_up_to(in, 3);
+        plan->stream_out[i].stream = take_up_to(in, 3);
+        plan->stream_out[i].stride = take(in);
+        for (int n = 0; n < 4; n++) plan->stream_out_words[i][n] = take_row(in, false);
+    }
+}
+
 static void take_key(cursor *in) {
     full_plan *plan = in->plan;
     uint64_t key = plan->seed;
@@ -209,6 +221,7 @@ static void take_plan(cursor *in) {
     for (size_t i = 0; i < shown->feature_count; i++) features[i] = take_text(in);
     take_rows(in);
     take_resources(in);
+    take_stream_out(in);
     take_key(in);
     require(in, in->next == in->end, "has words after its end");
 }

@@ -109,4 +109,7 @@ def _resource_fields(resources):
     for v in resources.vertex_inputs:
         yield "input", v.attribute.location, v.null, v.address, v.size, v.stride, v.format
         yield "words", v.words
+    for s in resources.stream_out:
+        yield "stream_out", s.stream_out.buffer, s.stream_out.stream, s.stream_out.stride, s.address, s.size
+        yield "words", s.words
     yield "parameters", *_words(resources.parameters)

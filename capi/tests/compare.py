@@ -79,7 +79,10 @@ def corpus_cases():
 
 def check_plans(program):
     kinds = compare(program, [plan_case(seed) for seed in range(600)])
-    assert min(kinds[kind] for kind in ("image", "sampler", "input", "parameters")) > 300 and kinds["error"] > 5
+    assert (
+        min(kinds[kind] for kind in ("image", "sampler", "input", "stream_out", "parameters")) > 300
+        and kinds["error"] > 5
+    )
 
 
 def check_damaged(program):

@@ -56,6 +56,11 @@ static void print_draw(gcn2spv_evaluator *evaluator, const gcn2spv_plan &plan, c
         line("input", v.attribute->location, v.is_null, v.address, v.size, v.stride, v.format);
         words("words", v.words, 4);
     }
+    for (size_t i = 0; i < resources.stream_out_count; i++) {
+        const gcn2spv_stream_out_buffer &s = resources.stream_out[i];
+        line("stream_out", s.stream_out->buffer, s.stream_out->stream, s.stream_out->stride, s.address, s.size);
+        words("words", s.words, 4);
+    }
     if (resources.fits) words("parameters", resources.parameters, plan.parameter_size / 4);
 }
 

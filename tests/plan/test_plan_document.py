@@ -43,7 +43,7 @@ def test_the_document_has_every_field_of_the_model():
     plan = random_plan(0)
     written = json.loads(plan.to_json())
     assert set(contents(plan)) <= set(written)
-    for name in ("bindings", "attributes", "key_words", "called"):
+    for name in ("bindings", "attributes", "stream_out", "key_words", "called"):
         assert set(contents(getattr(plan, name)[0])) == set(written[name][0])
     assert set(contents(plan.requirements)) == set(written["requirements"])
 

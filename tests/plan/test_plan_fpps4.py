@@ -7,7 +7,7 @@ from gcn2spv.capture import Memory
 from gcn2spv.gcn.descriptors import buffer_words, image_words, sampler_words
 from gcn2spv.plan.evaluator import Evaluator
 from gcn2spv.plan.fpps4 import source_extensions
-from gcn2spv.plan.model import Attribute, Binding, CalledCode, KeyWord
+from gcn2spv.plan.model import Attribute, Binding, CalledCode, KeyWord, StreamOut
 from support import EXAMPLES, corpus_file, corpus_files, gcn2spv_command, spirv_text, validate
 from support.plans import empty_plan, table_rows, user_rows
 
@@ -141,6 +141,7 @@ def change_word(plan, op, *others):
         (lambda plan: change_word(plan, "select", 9, 5, 1), "chosen by a branch"),
         (lambda plan: change_word(plan, "load", 2, 3, 9), "offset that changes"),
         (lambda plan: plan.bindings[2].words.reverse(), "side by side"),
+        (lambda plan: plan.stream_out.append(StreamOut(0, 0, 4, [])), "stream-out"),
         (lambda plan: plan.key_words.clear(), "remainder"),
         (lambda plan: plan.parameters.reverse(), "parameter block"),
         (lambda plan: add(plan, "address_map", "storage_buffer", []), "address_map"),

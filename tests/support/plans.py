@@ -5,7 +5,7 @@ import random
 from gcn2spv.capture import Memory
 from gcn2spv.options import Options
 from gcn2spv.plan.evaluator import CODES, OPERATIONS, Evaluator, operand_count
-from gcn2spv.plan.model import Attribute, Binding, CalledCode, KeyWord, Plan
+from gcn2spv.plan.model import Attribute, Binding, CalledCode, KeyWord, Plan, StreamOut
 from gcn2spv.plan.resources import VIEW_TYPES
 
 TABLE = 0x12_3456_7000
@@ -82,6 +82,7 @@ def random_plan(seed):
         )
         attribute.divisor, attribute.data_format = rng.randrange(3), rng.choice([-1, 11])
         plan.attributes.append(attribute)
+    plan.stream_out = [StreamOut(n, rng.randrange(4), 16 * n + 4, words(4)) for n in range(rng.randint(1, 4))]
     plan.parameters = rows[-60:]
     plan.push_constant_offset = 16
     plan.requirements.features = ["shaderInt64", "subgroupBallot"]

@@ -3,8 +3,8 @@
 Flags may be written in any letter case. Of two that contradict each other, the later wins.
 
 examples:
-  gcn2spv pssl-spirv shader.dump -b shader.spv
-  gcn2spv pssl-spirv shader.dump -i -a -p -sboa 16 -uboa 256 --strings tree
+  gcn2spv pssl-spirv examples/shaders/textured_ps.sb -b textured.spv
+  gcn2spv pssl-spirv examples/shaders/textured_ps.sb -i -a -p -sboa 16 -uboa 256 --strings tree
 """
 
 import argparse

@@ -68,6 +68,9 @@ def source_extensions(plan: Plan, form: str, evaluator: Evaluator) -> list[str]:
         layout.add_attribute(attribute)
     for binding in plan.bindings:
         layout.add_binding(binding)
+    if plan.stream_out:
+        layout.subject = "stream-out"
+        layout.refuse("needs transform feedback buffers")
     if plan.push_constant_offset >= 0:
         layout.parameter_node().uses.append(("BP", {"BND": _NONE, "LEN": 4 * len(plan.parameters), "OFS": 0}))
     return _flat(layout.root) if form == "flat" else list(_tree(layout.root, 0))

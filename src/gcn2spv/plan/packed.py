@@ -61,6 +61,9 @@ def pack(plan: Plan) -> bytes:
         put_all(out, [attribute.location, attribute.divisor, _ELEMENT_TYPES[attribute.element_type]])
         put_all(out, [attribute.data_format, attribute.number_format, attribute.offset, attribute.first])
         put_all(out, attribute.words)
+    put(out, len(plan.stream_out))
+    for target in plan.stream_out:
+        put_all(out, [target.buffer, target.stream, target.stride, *target.words])
 
     put(out, len(plan.registers))
     for name in sorted(plan.registers):
