@@ -36,7 +36,8 @@ class _Completion:
 
     def pointer(self, low: int, high: int) -> int:
         """One that is unknown gets a table of its own."""
-        if UNKNOWN in (self.value(low), self.value(high)):
+        halves = self.value(low), self.value(high)
+        if UNKNOWN in halves or halves == (0, 0):  # 0 is what a `load_or_zero` of missing memory gives
             self.tables += 1
             self.give(low, self.tables << 16)
             self.give(high, _TABLES >> 32)
