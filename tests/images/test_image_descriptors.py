@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gcn2spv
+from gcn2spv.gcn.assembler import assemble
 from gcn2spv.gcn.descriptors import sampler_words
 from support import spirv_text, validate
 from support.engines import device
@@ -125,13 +126,28 @@ def directions(batch):
     return list(found)
 
 
+SPELLINGS = {
+    "madak": PROJECT,
+    "legacy": PROJECT.partition("v_rcp")[0]
+    + """
+        s_mov_b32 s28, 0x3fc00000
+        v_rcp_f32 v32, v32
+        v_mad_legacy_f32 v8, |v32|, v33, s28
+        v_mul_legacy_f32_e64 v9, v34, |v32|
+        v_add_f32 v9, s28, v9
+    """,
+}
+
+
 @pytest.mark.parametrize("strict", [False, True])
-def test_the_usual_projection_gives_back_its_direction(strict):
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_the_usual_projection_gives_back_its_direction(strict, spelling):
+    project = SPELLINGS[spelling]
     batch, sampler = Batch(), sampler_words(**TRILINEAR)
     cube, array = batch.texture("cube"), batch.texture("cube_array")
-    batch.add("image_sample_lz", cube, directions(batch), sampler, before=PROJECT, tolerance=1e-3)
+    batch.add("image_sample_lz", cube, directions(batch), sampler, before=project, tolerance=1e-3)
     address = [*directions(batch), LANES % 3 * 0.9]
-    batch.add("image_sample_lz", array, address, sampler, before=PROJECT + LAYER, tolerance=1e-3)
+    batch.add("image_sample_lz", array, address, sampler, before=project + LAYER, tolerance=1e-3)
     batch.check(strict_floats=strict)
     translation = batch.translate(strict_floats=strict)
     assert [binding.view_type for binding in image_bindings(translation)] == ["cube", "cube_array"]
@@ -326,3 +342,21 @@ def test_lesser_hosts_get_valid_modules(preset):
         batch.add(name, batch.texture("2d", "8_8_UNORM"), texel_address(batch, name, "2d"))
     options = gcn2spv.Options.preset(preset)
     validate(gcn2spv.translate(batch.capture().shader(), options).spirv, options.vulkan)
+
+
+@pytest.mark.parametrize(
+    ("text", "view_type", "element_type"),
+    [
+        ("image_sample_lz v8, v[8:10], s[0:7], s[8:11] dmask:1", "2d", "float"),
+        ("image_load v8, v[8:10], s[0:7] dmask:1 da", "2d_array", "float"),
+        (PROJECT + "image_sample_lz v8, v[8:10], s[0:7], s[8:11] dmask:1", "cube", "float"),
+        (PROJECT + "v_mov_b32 v8, v9\nimage_sample_lz v8, v[8:10], s[0:7], s[8:11] dmask:1 da", "cube_array", "float"),
+        ("image_atomic_add v8, v[8:9], s[0:7] dmask:1 glc", "2d", "uint"),
+    ],
+)
+def test_a_bare_file_has_its_texture_guessed_from_use(text, view_type, element_type):
+    start = "v_cvt_f32_u32 v8, v0\nv_add_f32 v9, 1.0, v8\nv_mul_f32 v10, v8, v8\n"
+    code = assemble(f"{start}{text}\nbuffer_store_dword v8, v0, s[12:15], 0 offen\ns_endpgm")
+    translation = gcn2spv.translate(gcn2spv.load(code, stage="cs", user_sgprs=16))
+    assert [(each.view_type, each.element_type) for each in image_bindings(translation)] == [(view_type, element_type)]
+    assert "T# in user data 0 is guessed" in notes(translation)

@@ -3,6 +3,7 @@
 import pytest
 
 from support import image_cases as cases
+from support import spirv_text
 from support.engines import device
 from support.image_batches import SHAPES
 
@@ -50,7 +51,10 @@ def test_a_host_with_no_robustness_or_indexing(shape, flags):
     features = without("robustImageAccess2", "shaderStorageImageArrayNonUniformIndexing")
     batch = cases.texels(shape, flags=flags)
     batch.check(features=features)
-    assert "robustImageAccess2" not in batch.translate(features=features).plan.requirements.features
+    translation = batch.translate(features=features)
+    assert "robustImageAccess2" not in translation.plan.requirements.features
+    # The device is robust whatever the plan says, so only the module shows that each access asks for its range.
+    assert spirv_text(translation.spirv).count("OpImageQuerySize") > 10
 
 
 @pytest.mark.slow

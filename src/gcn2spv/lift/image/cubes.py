@@ -15,28 +15,29 @@ _SIX: Final = 0x40C00000
 _EIGHT: Final = 0x41000000
 
 
+def is_face(w: Wave, place: Node) -> bool:
+    """Whether a third coordinate comes from `v_cubeid_f32`."""
+    return any(("v_cubeid_f32", each.number) in w.projections for each in (_bare(place), _terms(place)[1]))
+
+
 def original_direction(w: Wave, s: Node, t: Node, place: Node) -> list[Node]:
     """The direction, and a layer if there is one, that the usual `v_cube` sequence projected. Empty for any other."""
     b, layer = w.b, NONE
     direction = w.projections.get(("v_cubeid_f32", _bare(place).number))
     if direction is None:
-        product, face = _terms(place, ops.SELECT)
+        product, face = _terms(place)
         direction = w.projections.get(("v_cubeid_f32", face.number))
         layer = _other(product, b.const(_EIGHT))
         if direction is None or not _is_whole(layer):
             return []
     for coordinate, name in ((s, "v_cubesc_f32"), (t, "v_cubetc_f32")):
-        product, middle = _terms(coordinate, ops.CONST)
+        product, middle = _terms(coordinate)
         across, scale = _bare(product.a), _bare(product.b)
-        if across.op is ops.FDIV:
+        if (name, across.number) not in w.projections:
             across, scale = scale, across
-        if middle is not b.const(_MIDDLE) or scale.op is not ops.FDIV or scale.a is not b.const(ONE):
+        if middle is not b.const(_MIDDLE) or w.projections.get((name, across.number)) != direction:
             return []
-        size = _bare(scale.b)
-        absolute = size.op is ops.FABS or (size.op is ops.AND and size.b is b.const(~SIGN))
-        if not absolute or w.projections.get(("v_cubema_f32", _bare(size.a).number)) != direction:
-            return []
-        if w.projections.get((name, across.number)) != direction:
+        if w.projections.get(("v_cubema_f32", _divisor(scale).number)) != direction:
             return []
     return direction if layer is NONE else [*direction, layer]
 
@@ -45,16 +46,40 @@ def _bare(value: Node) -> Node:
     return value.a if value.op is ops.FLUSH else value
 
 
-def _terms(total: Node, op: ops.Op) -> tuple[Node, Node]:
-    """A product, and the addend, which is made by `op`. A fused multiply-add stands for its own product."""
+def _is_absolute(value: Node) -> bool:
+    return value.op is ops.FABS or (value.op is ops.AND and value.b.op is ops.CONST and value.b.imm == SIGN - 1)
+
+
+def _divisor(scale: Node) -> Node:
+    """The x of `1 / |x|` or `|1 / x|`."""
+    quotient = _bare(scale.a) if _is_absolute(scale) else scale
+    if quotient.op is not ops.FDIV or quotient.a.op is not ops.CONST or quotient.a.imm != ONE:
+        return NONE
+    size = _bare(quotient.b)
+    return _bare(size.a) if _is_absolute(size) else NONE if quotient is scale else size
+
+
+def _terms(total: Node) -> tuple[Node, Node]:
+    """A product and its addend. A fused multiply-add stands for its own product."""
     total = _bare(total)
     if total.op is ops.FMA:
         return total, _bare(total.c)
     if total.op is not ops.FADD:
         return NONE, NONE
-    x, y = _bare(total.a), _bare(total.b)
-    product, addend = (y, x) if x.op is op else (x, y)
-    return product if product.op is ops.FMUL else NONE, addend
+    first = _product(total.a)
+    return (_product(total.b), _bare(total.a)) if first is NONE else (first, _bare(total.b))
+
+
+def _product(value: Node) -> Node:
+    """The multiplication in a plain product or a legacy one, which differ only where a direction is undefined."""
+    value = _bare(value)
+    if value.op is ops.SELECT and value.b.op is ops.CONST and value.b.imm == 0:
+        product = value.c
+        for test in [value.a.a, value.a.b] if value.a.op is ops.EITHER else [value.a]:
+            if test.op is not ops.FEQ or test.b is not value.b or (test.a is not product.a and test.a is not product.b):
+                return NONE
+        value = product
+    return value if value.op is ops.FMUL else NONE
 
 
 def _other(product: Node, factor: Node) -> Node:

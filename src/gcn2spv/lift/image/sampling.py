@@ -64,7 +64,10 @@ def lift_sample(w: Wave, inst: Instruction) -> None:
 
 def _guess(w: Wave, inst: Instruction, variant: Variant) -> list[int]:
     at = inst.src0 + variant.leading + (4 if variant.gradients else 0)
-    cube = len(cubes.original_direction(w, w.vgpr(at), w.vgpr(at + 1), w.vgpr(at + 2))) > 0
+    place = w.vgpr(at + 2)  # without `da`, a face there may only be left over from an earlier sample
+    cube = cubes.is_face(w, place) and (
+        inst.da or len(cubes.original_direction(w, w.vgpr(at), w.vgpr(at + 1), place)) > 0
+    )
     if variant.compares:
         return views.guessed_image(inst, cube, formats.DATA_FORMATS["32"], formats.FLOAT)
     return views.guessed_image(inst, cube)
