@@ -66,7 +66,8 @@ def extensions() -> list[Extension]:
             module.extra_compile_args = [flag for flag in module.extra_compile_args if flag != "-Werror"]
         if can_compile(ON_ALL_CORES):
             library = next(module for module in modules if module.name.endswith("__mypyc"))
-            library.extra_compile_args.append(ON_ALL_CORES)
+            # Looking for that warning takes GCC minutes: its cost grows with the square of a file's length.
+            library.extra_compile_args += [ON_ALL_CORES, "-Wno-misleading-indentation"]
             library.extra_link_args += [ON_ALL_CORES, "-O3", "-g0"]
     return modules
 
