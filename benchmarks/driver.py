@@ -25,7 +25,7 @@ def report(args: argparse.Namespace) -> None:
     if not args.peer:
         print("skipped: it needs the modules of a --peer")
         return
-    for title, shaders in (("corpus", map(load, manifest(args.only))), ("captures", _captures())):
+    for title, shaders in (("corpus", map(load, manifest(args.only))), ("captures", _captures(args.only))):
         pairs = [pair for shader in shaders if shader.stage == "cs" and (pair := _measure(shader, args))]
         if pairs:
             ours, theirs = map(sum, zip(*pairs, strict=True))
@@ -35,9 +35,10 @@ def report(args: argparse.Namespace) -> None:
             )
 
 
-def _captures() -> Iterator[gcn2spv.Shader]:
-    for path in sorted(ROOT.glob("*/**/captures/kernels/*.json")):
-        yield gcn2spv.load(path)
+def _captures(only: str) -> Iterator[gcn2spv.Shader]:
+    for path in sorted(ROOT.glob("tests/captures/kernels/*.json")):
+        if only in path.name:
+            yield gcn2spv.load(path)
 
 
 def _measure(shader: gcn2spv.Shader, args: argparse.Namespace) -> tuple[float, float] | None:

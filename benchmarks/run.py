@@ -33,7 +33,7 @@ def main() -> None:
     )
     parser.add_argument("--rounds", type=int, default=3, help="how often the contenders take turns")
     parser.add_argument("--shaders", type=int, default=10_000, help="the size of the folder")
-    parser.add_argument("--only", default="", metavar="TEXT", help="only corpus files with this in their name")
+    parser.add_argument("--only", default="", metavar="TEXT", help="only shaders with this in their name")
     parser.add_argument("--table", type=Path, metavar="OUT.tsv", help="write each corpus shader's figures")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(SECTIONS):
