@@ -20,6 +20,8 @@ from gcn2spv.errors import Error, LimitError, MalformedError, UnsupportedError
 if TYPE_CHECKING:
     from gcn2spv.batch import translate_many as translate_many
     from gcn2spv.cache import Cache as Cache
+    from gcn2spv.linking import Pipeline as Pipeline
+    from gcn2spv.linking import translate_pipeline as translate_pipeline
     from gcn2spv.modding.replace import Replacements as Replacements
     from gcn2spv.options import Options as Options
     from gcn2spv.plan.model import Plan as Plan
@@ -33,11 +35,13 @@ _HOMES = {
     "Cache": "cache",
     "Note": "shader",
     "Options": "options",
+    "Pipeline": "linking",
     "Plan": "plan.model",
     "Replacements": "modding.replace",
     "Shader": "shader",
     "Translation": "translation",
     "translate_many": "batch",
+    "translate_pipeline": "linking",
 }
 __all__ = ["COMPILED", "Error", "LimitError", "MalformedError", "UnsupportedError", "disassemble", "load", "translate"]
 __all__ += _HOMES

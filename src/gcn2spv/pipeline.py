@@ -7,11 +7,14 @@ from typing import Final, final
 from gcn2spv.errors import Error
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Function
+from gcn2spv.ir.reach import Reach
 from gcn2spv.lift.context import Context
 from gcn2spv.lift.driver import Lifter
+from gcn2spv.lift.stages import copy_shader
+from gcn2spv.lift.stages.link import Link
 from gcn2spv.lift.wave import Wave
 from gcn2spv.options import Options
-from gcn2spv.passes import lanes
+from gcn2spv.passes import lanes, varyings
 from gcn2spv.passes.bindings import assign_bindings, mark_aliases
 from gcn2spv.passes.dead_code import remove_dead_code
 from gcn2spv.passes.inference import infer_types
@@ -29,18 +32,31 @@ Dump = Callable[[str, str], None]
 _DEFAULTS: Final = Options()
 
 
-def translate(shader: Shader, options: Options | None = None, dump: Dump | None = None) -> Translation:
+def translate(
+    shader: Shader, options: Options | None = None, dump: Dump | None = None, link: Link | None = None
+) -> Translation:
     """`dump` is given the name of each pass and the IR after it, which is then also verified."""
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _Pipeline(Context(shader, options or _DEFAULTS), dump).run()
+        return _Pipeline(Context(shader, options or _DEFAULTS, link), dump).run()
     except Error as error:
         error.file = error.file or shader.name or None
         raise
     finally:
         if collecting:
             gc.enable()
+
+
+def survey_domain(shader: Shader, options: Options) -> list[tuple[int, Reach]]:
+    """What a domain shader reads, which the hull shader before it has to know."""
+    link = Link("ds", [])
+    try:
+        w = Lifter(Context(shader, options, link)).lift()
+        return varyings.find_wanted(w, link)
+    except Error as error:
+        error.file = error.file or shader.name or None
+        raise
 
 
 @final
@@ -71,6 +87,8 @@ class _Pipeline:
             self.flags = remove_dead_code(function)
             self._show("simplify", function)
         assign_bindings(w, infer_types(function), self.flags & ops.MODELLED != 0 or model.name == lanes.FOLDED)
+        if context.link is not None:
+            varyings.forget_unwritten(w, context.link)
         structure(b)
         self._show("structure", function)
         spirv = emit_module(function, context.plan, self._source_extensions())
@@ -78,9 +96,15 @@ class _Pipeline:
         return Translation(spirv, context.plan, [*context.shader.notes, *context.notes], model.name, model.reason)
 
     def _lift(self) -> Wave:
+        link = self.context.link
+        knew_ring = link is not None and link.gsvs_start >= 0
         w = self.lifter.lift()
         function = w.b.function
         w.b.reuse = False
+        if link is not None:
+            if link.role == "gs" and copy_shader.learn(link, knew_ring):
+                return self._lift_again(w)
+            varyings.lower_varyings(w, link)
         self.flags = remove_dead_code(function)
         if self.flags & ops.STANDS_IN:
             learn_from_stand_ins(w)

@@ -9,6 +9,8 @@ Stage = Literal["vs", "ps", "cs", "es", "gs", "ls", "hs"]
 Reader = Callable[[int, int], bytes]
 """`read(address, size)`. A short result, `LookupError`, `ValueError` or `OSError` means that memory is unmapped."""
 
+UNLINKED_INPUTS = "the inputs are the vertex shader's parameters"  # opens a guess that a pipeline replaces
+
 
 class Note(NamedTuple):
     """Something that was guessed or approximated. `address` counts bytes from the first instruction."""
@@ -56,5 +58,7 @@ class Shader:
     """By path: a user data index, then a dword offset for each pointer followed from it."""
     names: Mapping[str, str] = field(default_factory=dict)
     """Names for inputs and outputs, keyed as assembly spells them: `attr0`, `param0`, `mrt0`."""
+    semantics: Mapping[int, int] | None = None
+    """Of each parameter that a `vs` exports, or each attribute of a `ps`, by number. A pipeline matches them."""
     notes: Sequence[Note] = ()
     """What was guessed to complete the state."""

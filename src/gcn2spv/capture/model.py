@@ -81,11 +81,15 @@ class Capture:
             stage=program.stage,
             entry=int(program.entry),
             read=self.memory.read,
-            registers=self.registers,
+            registers=self._registers_with_topology() if "gs" in self.stages else self.registers,
             user_data=[int(word) for word in program.user_data],
             code_size=program.code_size,
             name=self.name,
         )
+
+    def _registers_with_topology(self) -> dict[str, int]:
+        given = _PRIMITIVE_TYPES.get(self.draw.topology, 0) if self.draw else 0
+        return {"VGT_PRIMITIVE_TYPE": given, **self.registers}
 
     def copy(self) -> "Capture":
         """The same capture with memory and GDS of its own."""
@@ -158,6 +162,20 @@ class Capture:
         _require(mapped or size == 0, f"{what} needs {size} bytes at {address:#x}, which `memory` does not hold")
 
 
+_PRIMITIVE_TYPES: Final = {
+    "point_list": 1,
+    "line_list": 2,
+    "line_strip": 3,
+    "triangle_list": 4,
+    "triangle_fan": 5,
+    "triangle_strip": 6,
+    "patch_list": 9,
+    "line_list_with_adjacency": 10,
+    "line_strip_with_adjacency": 11,
+    "triangle_list_with_adjacency": 12,
+    "triangle_strip_with_adjacency": 13,
+    "rectangle_list": 17,
+}
 _PIPELINES: Final = ({"vs"}, {"es", "gs", "vs"}, {"ls", "hs", "vs"}, {"ls", "hs", "es", "gs", "vs"})
 
 

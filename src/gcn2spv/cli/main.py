@@ -14,8 +14,10 @@ from gcn2spv.cli.output import report
 # Name, module and summary. A module has `add_arguments(parser)` and `run(args) -> int`; its docstring heads its help.
 COMMANDS = [
     ("translate", "translate", "translate a shader, or a folder of them, to SPIR-V"),
+    ("pipeline", "pipeline", "translate the stages of a draw together, with one layout"),
     ("info", "info", "show a shader's stage, registers, resources and guesses"),
     ("decompile", "decompile", "print a shader as GLSL, HLSL or MSL"),
+    ("explain", "explain", "write a page that shows assembly, IR and SPIR-V side by side"),
     ("disasm", "disasm", "print a shader as GCN assembly"),
     ("asm", "asm", "assemble GCN assembly, or patch it into a container"),
     ("scan", "scan", "find shaders inside an executable, archive or memory dump"),

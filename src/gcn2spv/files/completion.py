@@ -77,8 +77,15 @@ class _Completion:
             partial=True,
             hints=self._hints,
             names=varying_names(container),
+            semantics=self._semantics(),
             notes=tuple(self._notes),
         )
+
+    def _semantics(self) -> dict[int, int] | None:
+        container = self._container
+        exports = {each.parameter: each.semantic for each in container.vertex_exports}
+        inputs = {index: each.semantic for index, each in enumerate(container.pixel_inputs)}
+        return exports | inputs if container.format in ("sb", "piglet") else None
 
     @cached_property
     def _usage(self) -> "Usage":

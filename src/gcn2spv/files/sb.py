@@ -18,7 +18,7 @@ from gcn2spv.files.container import (
 )
 from gcn2spv.files.reflection import read_reflection
 from gcn2spv.gcn.registers import program_register
-from gcn2spv.shader import Note, Stage
+from gcn2spv.shader import UNLINKED_INPUTS, Note, Stage
 
 MAGIC: Final = b"Shdr"
 VERSION: Final = b"\0\4"  # the first bytes of the outer header
@@ -138,7 +138,7 @@ def _link_pixel_inputs(container: Container) -> None:
         container.registers[f"SPI_PS_INPUT_CNTL_{index}"] = parameter | custom << 5 | (flags & 3) << 8 | flat << 10
     if parameters != in_order:
         listed = ", ".join(map(str, parameters))
-        container.notes.append(Note("guess", f"the inputs are the vertex shader's parameters {listed}, as declared"))
+        container.notes.append(Note("guess", f"{UNLINKED_INPUTS} {listed}, as declared"))
 
 
 def _read_outer_parts(container: Container, data: bytes, start: int) -> None:

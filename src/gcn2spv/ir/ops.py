@@ -164,6 +164,16 @@ STREAM_OUT: Final = Op("stream_out", "u", flags=STANDS_IN, level=WAVE)  # offset
 DOOMED_UNLESS: Final = Op("doomed_unless", "-:b", flags=EFFECT | MODELLED)  # other pixels will be killed anyhow
 KILL_UNLESS: Final = Op("kill_unless", "-:b", flags=EFFECT)  # no derivative follows it; imm 1 inverts a
 
+# Between the stages of a geometry or tessellation pipeline; imm is one of the memories in `lift.stages.link`
+RING_OFFSET: Final = Op("ring_offset", "u:u")  # a, marked as the launch value that locates a ring
+OWN_VERTEX: Final = Op("own_vertex", "u:u", level=LANE)  # a, marked as the invocation's place in its patch
+RING_LOAD: Final = Op("ring_load", "u:u", level=LANE)  # the dword at address a
+RING_STORE: Final = Op("ring_store", "-:uu", flags=EFFECT)
+PORT_LOAD: Final = Op("port_load", "w:u", flags=READS, level=LANE)  # INPUT, of an output of a hull shader
+PORT_STORE: Final = Op("port_store", "-:u:s", flags=EFFECT | WRITES)  # and OUTPUT, where the patch may see it
+EMIT: Final = Op("emit", "-", flags=EFFECT)  # imm is 1 + the stream, or 0 where there is only one
+CUT: Final = Op("cut", "-", flags=EFFECT)
+
 # The host's subgroup and variables, which only passes create
 SUBGROUP_BALLOT: Final = Op("subgroup_ballot", "u:b")  # four words
 SUBGROUP_SHUFFLE: Final = Op("subgroup_shuffle", "u:uu")

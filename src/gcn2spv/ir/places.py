@@ -75,6 +75,7 @@ class Port(Place):
         self.built_in = built_in
         self.length = 0  # if not 0, an array of `type`
         self.way = -1  # how a pixel input is interpolated; see `lift.stages.weights`
+        self.shared = False  # the invocations of a hull shader may meet in it
         self.decorations: list[list[int]] = []  # each a SPIR-V decoration and its operands
         self.capabilities: list[int] = []
 

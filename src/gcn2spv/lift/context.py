@@ -2,6 +2,7 @@
 
 from typing import Literal, final
 
+from gcn2spv.lift.stages.link import Link
 from gcn2spv.options import Options
 from gcn2spv.plan.evaluator import Evaluator
 from gcn2spv.plan.model import Plan
@@ -10,11 +11,14 @@ from gcn2spv.shader import Note, Shader
 
 @final
 class Context:
-    def __init__(self, shader: Shader, options: Options) -> None:
+    def __init__(self, shader: Shader, options: Options, link: Link | None = None) -> None:
         self.shader = shader
         self.options = options
         self.stage: str = shader.stage
         self.entry = shader.entry
+        self.link = link  # to the neighbours, for the stages of geometry and tessellation
+        if link is None and (self.stage == "es" or self.stage == "ls"):
+            self.link = Link(self.stage, [])
         self.plan = Plan(shader.stage, shader.entry, options)
         self.rows = self.plan.expressions
         self.evaluator = Evaluator(self.rows, shader.user_data, shader.read, shader.entry)

@@ -15,9 +15,10 @@ from gcn2spv.lift.control.jumps import Jumps
 from gcn2spv.lift.control.program import Jump, Program, Span
 from gcn2spv.lift.memory.lds import read_lds_direct
 from gcn2spv.lift.registry import HANDLERS, REFUSALS
+from gcn2spv.lift.results import record_results
 from gcn2spv.lift.scalar import mode
 from gcn2spv.lift.ssa import Ssa
-from gcn2spv.lift.stages import compute, launch
+from gcn2spv.lift.stages import compute, copy_shader, launch
 from gcn2spv.lift.wave import JUMP_TARGET, Wave
 
 _ROUNDS: Final = 40
@@ -32,6 +33,7 @@ class Lifter:
         self.jumps = Jumps(context)
         self.partly_filled = False
         self.phased = False
+        self._debug: bool = context.options.debug
         self._phases_postponed = False  # until the jumps are known
         self._computed: list[tuple[Jump, Node, Node, int]] = []
 
@@ -64,6 +66,8 @@ class Lifter:
 
     def _graph(self) -> Program:
         program = Discovery(self.jumps).run()
+        if self.context.stage == "gs" and self.context.link is not None:
+            copy_shader.append(program, self.jumps, self.context.link)
         self.context.rereads_scalars = program.traits & traits.REREADS_SCALARS != 0
         if program.traits & traits.SKIPS_VECTORS:
             reshape.branch_around_vectors(program)
@@ -115,6 +119,8 @@ class Lifter:
             if inst.src0 == LDS_DIRECT or inst.src1 == LDS_DIRECT or inst.src2 == LDS_DIRECT:
                 w.lds_direct = read_lds_direct(w)
             handler(w, inst)
+            if self._debug:
+                record_results(w, inst)
         if span.step is not None:
             span.step(w)
         jump = span.jump

@@ -8,7 +8,7 @@ from gcn2spv.ir.graph import NONE, Function
 from gcn2spv.ir.types import GROUP
 from gcn2spv.lift.stages import compute
 from gcn2spv.lift.wave import Wave
-from gcn2spv.passes import independent, ordering, passenger
+from gcn2spv.passes import independent, ordering, passenger, patches
 from gcn2spv.passes.folded import fold_lanes
 from gcn2spv.passes.regions import Regions
 
@@ -56,6 +56,8 @@ def apply_model(w: Wave, model: LaneModel, flags: int) -> None:
         if function.stage == "cs":
             function.execution_modes.append([_LOCAL_SIZE, *compute.group_size(w.context)])
         return
+    if function.stage == "hs":
+        patches.keep_barriers_uniform(w.b)
     ordering.insert_before(w.b, ops.WAVE_BARRIER, ordering.find_unordered(w.b, True))
     if model.name == FOLDED:
         _fold(w)

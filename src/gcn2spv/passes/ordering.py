@@ -14,7 +14,7 @@ from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import NONE, Block, Function, Node
 from gcn2spv.ir.memory_ops import LENGTH, STORE_BITS
 from gcn2spv.ir.ops import Op
-from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, OWN_SPACE, Place, Resource
+from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, OWN_SPACE, Place, Port, Resource
 from gcn2spv.ir.types import LANE
 
 # Kinds of access; each kind of atomic has a bit above these
@@ -131,6 +131,8 @@ def _is_own(index: Node) -> bool:
 
 def _key(place: Place, buffers_too: bool) -> int:
     """Positive for LDS and GDS, negative for a buffer or an image, 0 for what needs no order."""
+    if isinstance(place, Port):
+        return place.number if place.shared else 0
     if not isinstance(place, Resource) or not place.writes or place.space == OWN_SPACE:
         return 0
     if place.space != GLOBAL_SPACE:

@@ -16,6 +16,7 @@ _INDEX: Final = 32
 _AT_CENTROID: Final = 76
 _AT_SAMPLE: Final = 77
 _AT_OFFSET: Final = 78
+_EMIT_VERTEX: Final = 218  # then EndPrimitive, and the same two for a stream
 
 
 def port_variable(code: Code, port: Port) -> int:
@@ -41,7 +42,7 @@ def _port_of(node: Node) -> Port:
     return node.place
 
 
-@emits(ops.INPUT, ops.GROUP_INPUT)
+@emits(ops.INPUT, ops.GROUP_INPUT, ops.PORT_LOAD)
 def _input(code: Code, node: Node) -> int:
     port = _port_of(node)
     pointer = port_variable(code, port)
@@ -67,7 +68,18 @@ def _keep(code: Code, node: Node) -> int:
     return 0
 
 
-@emits(ops.OUTPUT)
+@emits(ops.EMIT, ops.CUT)
+def _emit_or_cut(code: Code, node: Node) -> int:
+    number = _EMIT_VERTEX if node.op is ops.EMIT else _EMIT_VERTEX + 1
+    if node.imm:
+        code.module.need(capabilities.GEOMETRY_STREAMS)
+        code.do(number + 2, [code.module.uint(node.imm - 1)])
+    else:
+        code.do(number, [])
+    return 0
+
+
+@emits(ops.OUTPUT, ops.PORT_STORE)
 def _output(code: Code, node: Node) -> int:
     port = _port_of(node)
     path = [port_variable(code, port)] if node.a is NONE else [port_variable(code, port), code.uint(node.a)]

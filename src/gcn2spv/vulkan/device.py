@@ -12,7 +12,7 @@ from gcn2spv.options import FEATURES, Options
 from gcn2spv.shader import Note, Stage
 from gcn2spv.translation import Translation
 from gcn2spv.vulkan.binding import Binder
-from gcn2spv.vulkan.drawing import Drawing, vulkan_stages
+from gcn2spv.vulkan.drawing import Drawing
 from gcn2spv.vulkan.heap import AlignmentError
 from gcn2spv.vulkan.installed import tools_environment
 from gcn2spv.vulkan.job import DeviceInfo, Job
@@ -119,18 +119,5 @@ class Device:
 
 
 def translate_stages(capture: Capture, options: Options) -> dict[Stage, Translation]:
-    """Each stage gets a descriptor set of its own and a share of the push constants."""
-    stages = vulkan_stages(capture.stages)
-    share = options.push_constant_size // len(stages) & -4
-    return {
-        stage: gcn2spv.translate(
-            capture.shader(stage),
-            replace(
-                options,
-                descriptor_set=options.descriptor_set + position,
-                push_constant_offset=options.push_constant_offset + position * share,
-                push_constant_size=share,
-            ),
-        )
-        for position, stage in enumerate(stages)
-    }
+    pipeline = gcn2spv.translate_pipeline([capture.shader(stage) for stage in capture.stages], options)
+    return {pipeline.shaders[name].stage: translation for name, translation in pipeline.translations.items()}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gcn2spv.capture import Capture, Draw, Target, state
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.gcn.formats import DATA_FORMATS, NUMBER_FORMATS, find_format
+from gcn2spv.linking import link_state, vulkan_stages
 from gcn2spv.shader import Note, Stage
 from gcn2spv.translation import Translation
 from gcn2spv.vulkan import helpers
@@ -21,18 +22,6 @@ Records = NDArray[np.uint32]  # vertex, then position and parameters, then compo
 _D32_SFLOAT_S8_UINT: Final = 130
 _STAGE_FEATURES: Final = {"geometry": "geometryShader", "tessellation_control": "tessellationShader"}
 _MOST_CORNERS: Final = 3  # that a primitive adds for each vertex of a strip
-
-
-def vulkan_stages(stages: list[Stage]) -> dict[Stage, str]:
-    """Which hardware stages become modules, and of which Vulkan stage. A copy shader is part of its `gs`."""
-    order: list[Stage] = ["ls", "hs", "es", "gs", "vs", "ps", "cs"]
-    last_vertex_stage = "tessellation_evaluation" if "hs" in stages else "vertex"
-    names = {"ls": "vertex", "hs": "tessellation_control", "gs": "geometry", "ps": "fragment", "cs": "compute"}
-    return {
-        stage: names.get(stage, last_vertex_stage)
-        for stage in order
-        if stage in stages and not (stage == "vs" and "gs" in stages)
-    }
 
 
 class Drawing:
@@ -122,8 +111,9 @@ class Drawing:
 
     def _shade_vertices(self, binder: Binder, raster: Raster) -> None:
         draw = self._draw
+        shaders = link_state([self._capture.shader(stage) for stage in self._capture.stages])
         for stage, name in self._front.items():
-            binder.add(name, self._capture.shader(stage), self._translations[stage])
+            binder.add(name, shaders[stage], self._translations[stage])
             binder.job.features.update([_STAGE_FEATURES[name]] if name in _STAGE_FEATURES else [])
         raster.stream_out = binder.stream_out
         raster.inputs, raster.base_vertex = binder.vertex_inputs, draw.base_vertex

@@ -66,9 +66,12 @@ class Discovery:
         self._steps = 0
 
     def run(self) -> Program:
+        return self.run_from(self.program.start, self.jumps.main)
+
+    def run_from(self, start: Span, region: Region) -> Program:
+        """Puts a whole shader between `start` and the program's end."""
         program = self.program
-        root = self._frame(self.jumps.main, None, 0)
-        link(program.start.block, self._block_at(root, 0))
+        link(start.block, self._block_at(self._frame(region, None, 0), 0))
         while self._work:
             frame, offset, span = self._work.pop()
             self._scan(frame, offset, span)

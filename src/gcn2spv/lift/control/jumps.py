@@ -44,7 +44,7 @@ class Jumps:
         if call.src0 + 1 < len(self.context.shader.user_data):
             if not any(inst.dst - 1 <= call.src0 < inst.dst + inst.dst_count for inst in instructions[:-1]):
                 low, high = self.context.rows.add("user", call.src0), self.context.rows.add("user", call.src0 + 1)
-                jump.targets, jump.guessed = [(self._region(low, high, call.address), 0)], True
+                jump.targets, jump.guessed = [(self.region(low, high, call.address), 0)], True
 
     def settle(self, jump: Jump, low: Node, high: Node, tracer: Tracer, address: int) -> bool:
         """Record where a jump goes. False if that is news, so that the shader has to be lifted again."""
@@ -81,7 +81,7 @@ class Jumps:
                 rows = tracer.row(low), tracer.row(high)
                 if min(rows) < 0:
                     raise UnsupportedError("the targets of this jump cannot be listed", address)
-                return [(self._region(rows[0], rows[1], address), 0)]
+                return [(self.region(rows[0], rows[1], address), 0)]
             offsets = [value - region.address & 0xFFFFFFFF for value in values]
             if search.open_ended:
                 offsets = self._row_of_branches(region, offsets, address)
@@ -102,7 +102,7 @@ class Jumps:
         self._guesses[address] = f"a jump with no bound is taken to land on one of {len(kept)} branches"
         return kept
 
-    def _region(self, low: int, high: int, address: int) -> Region:
+    def region(self, low: int, high: int, address: int) -> Region:
         region = self.regions.get(low)
         if region is None:
             evaluator = self.context.evaluator

@@ -21,7 +21,7 @@ from gcn2spv.lift.memory.views import View
 from gcn2spv.lift.memory.windows import cells_at
 from gcn2spv.lift.registry import lifts, register
 from gcn2spv.lift.resources import Choice
-from gcn2spv.lift.stages import stream_out
+from gcn2spv.lift.stages import rings, stream_out
 from gcn2spv.lift.tracing import buffer_size
 from gcn2spv.lift.wave import Wave
 
@@ -37,6 +37,8 @@ _GUESSES: Final = [
 def lift_buffer(w: Wave, inst: Instruction) -> None:
     shape = SHAPES[inst.op.index]
     words = w.sgprs(inst.resource, 4)
+    if w.context.link is not None and rings.access_buffer(w, w.context.link, inst, shape, words):
+        return
     if w.interface.streams_out and stream_out.capture(w, inst, shape, words):
         return
     results = [w.b.zero] * shape.count

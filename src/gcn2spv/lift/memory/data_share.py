@@ -10,6 +10,7 @@ from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.lift.memory import cells, lds
 from gcn2spv.lift.memory.cells import Cell, set_vgprs, vgprs
 from gcn2spv.lift.registry import lifts, refuse, register
+from gcn2spv.lift.stages import rings
 from gcn2spv.lift.wave import Wave
 
 # By the name's verb, and where it matters the first letter of its type
@@ -108,7 +109,10 @@ def _cells(w: Wave, inst: Instruction, address: Node, size: int) -> list[Cell]:
 
 def _access(w: Wave, inst: Instruction, form: Form, address: Node, data: list[Node]) -> list[Node]:
     """A load if there is no data."""
-    b = w.b
+    b, link = w.b, w.context.link
+    if link is not None and link.shares_lds and not inst.gds and form.atomic < 0 and form.verb != "condxchg32":
+        if form.size >= 4:
+            return rings.access_lds(w, address, form.size, data)
     start = len(b.block.nodes)
     found = _cells(w, inst, address, form.size)
     results: list[Node] = []

@@ -53,6 +53,8 @@ def move_to_buffer(w: Wave) -> None:
 def lds_cells(w: Wave, address: Node, size: int, limit: Node) -> list[Cell]:
     """The dwords at an address that is a multiple of `size`. `limit` is M0, or NONE for the allocation alone."""
     b, memory = w.b, lds(w)
+    if w.context.link is not None and w.context.link.shares_lds:
+        raise w.unsupported("the LDS of a patch can only be read and written plainly, in dwords")
     end = b.const(w.lds_bytes if memory.kind != PRIVATE else _MOST_BYTES)
     ok = below(b, address, end if limit is NONE else b.umin(limit, end))
     element = w.group_index if memory.kind == BUFFER else NONE

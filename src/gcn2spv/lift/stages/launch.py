@@ -10,10 +10,12 @@ from gcn2spv.lift.context import Context
 from gcn2spv.lift.control import program as traits
 from gcn2spv.lift.control.program import Program
 from gcn2spv.lift.scalar import mode
-from gcn2spv.lift.stages import compute, pixel, vertex
+from gcn2spv.lift.stages import compute, geometry, pixel, tessellation, vertex
+from gcn2spv.lift.stages.link import Link
 from gcn2spv.lift.wave import MODE, VALID, Wave
 
 _LAUNCHED_VGPRS: Final = {"cs": 3, "ps": 24}
+_NO_PLAIN_VS: Final = 0xC0  # VS_EN: it is a domain shader or a copy shader
 
 
 def _program_register(stage: str, number: int) -> str:
@@ -45,11 +47,26 @@ def start(w: Wave, program: Program, partly_filled: bool, phased: bool) -> None:
         launched = pixel.start(w, sgprs)
         if partly_filled or program.traits & traits.SEES_HELPERS:
             w.set_mask(EXEC, b.both(present, b.pure(ops.COVERED)))
-    elif context.stage == "vs":
+    elif context.link is not None:
+        launched = _start_linked(w, context.link, sgprs)
+    elif context.stage == "vs" and context.shader.registers.get("VGT_SHADER_STAGES_EN", 0) & _NO_PLAIN_VS == 0:
         launched = vertex.start(w, sgprs)
     else:
-        raise UnsupportedError(f"the {context.stage} stage is translated only as part of a pipeline", 0)
+        raise UnsupportedError(f"this {context.stage} shader is translated only as part of its pipeline", 0)
     _fill(w, sgprs, launched, present)
+
+
+def _start_linked(w: Wave, link: Link, sgprs: list[Node]) -> list[Node]:
+    link.present, link.copied_stream, link.skipped = w.exec, -1, set()
+    if link.role == "es":
+        if w.context.shader.registers.get("VGT_SHADER_STAGES_EN", 0) >> 3 & 3 == 1:
+            raise UnsupportedError("this es shader is translated only as part of its pipeline", 0)
+        return geometry.start_export(w, sgprs)
+    if link.role == "gs":
+        return geometry.start(w, link, sgprs)
+    if link.role == "ls":
+        return tessellation.start_local(w, sgprs)
+    return tessellation.start_hull(w, link, sgprs) if link.role == "hs" else tessellation.start_domain(w, link, sgprs)
 
 
 def _fill(w: Wave, sgprs: list[Node], launched: list[Node], present: Node) -> None:

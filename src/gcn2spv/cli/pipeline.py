@@ -1,0 +1,61 @@
+"""Translate the stages of a draw together, from one capture or from a file for each stage.
+
+The folder gets a module and a plan for each Vulkan stage, and layout.json.
+
+examples:
+  gcn2spv pipeline examples/shaders/textured_vs.sb examples/shaders/textured_ps.sb -o textured
+  gcn2spv pipeline examples/captures/tessellation.json -o tessellation
+"""
+
+import argparse
+import json
+import os
+from dataclasses import replace
+
+import gcn2spv
+from gcn2spv import files
+from gcn2spv.cli import flags
+from gcn2spv.cli.output import report, write_outputs
+from gcn2spv.gcn.registers import NUMBERS
+from gcn2spv.shader import Shader
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="IN", help="a capture, or shaders in any order; beside a gs, the vs copies")
+    add("-o", "--output", metavar="DIR", required=True, help="the folder to write to")
+    add("--register", type=flags.register, action="append", metavar="NAME=VALUE", help="a register, by AMD's name")
+    add("-q", "--quiet", action="store_true", help="print no guesses or approximations")
+    flags.add_option_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    registers = {name.upper(): value for name, value in args.register or ()}
+    for name, value in registers.items():
+        if name not in NUMBERS or not 0 <= value < 1 << 32:
+            raise gcn2spv.MalformedError(f"{name}={value} is not the name of a register and 32 bits")
+    shaders = [shader for path in args.inputs for shader in _load(path)]
+    shaders = [replace(shader, registers={**shader.registers, **registers}) for shader in shaders]
+    pipeline = gcn2spv.translate_pipeline(shaders, flags.options_from(args))
+    outputs: dict[str, bytes | str] = {"layout.json": json.dumps(pipeline.layout(), indent=2) + "\n"}
+    for stage, translation in pipeline.translations.items():
+        outputs |= {f"{stage}.spv": translation.spirv, f"{stage}.json": translation.plan.to_json()}
+    outputs = {os.path.join(args.output, name): data for name, data in outputs.items()}
+    if set(map(os.path.realpath, outputs)) & set(map(os.path.realpath, args.inputs)):
+        raise gcn2spv.MalformedError("an output would replace an input: choose another folder", file=args.output)
+    os.makedirs(args.output, exist_ok=True)
+    write_outputs(outputs)
+    for stage, translation in pipeline.translations.items():
+        for note in () if args.quiet else translation.notes:
+            report(f"{pipeline.shaders[stage].name}: {stage}: {note}")
+    return 0
+
+
+def _load(path: str) -> list[Shader]:
+    data, name = files.read_source(path)
+    if not files.is_capture(data):
+        return [gcn2spv.load(path)]
+    from gcn2spv.capture import parse
+
+    capture = parse(data, name)
+    return [capture.shader(stage) for stage in capture.stages]

@@ -1,0 +1,171 @@
+"""Runs the copy shader after the geometry shader, as part of the same program:
+
+geometry shader
+for each stream:
+    for each vertex that was emitted:
+        if a cut came before it: EndPrimitive
+        copy shader
+        EmitVertex
+
+Where a lift finds the counts to be constant, the next one unrolls the loops, and the ring is indexed by constants.
+"""
+
+from typing import Final
+
+from gcn2spv import limits
+from gcn2spv.errors import LimitError
+from gcn2spv.gcn.instruction import EXEC, VGPR
+from gcn2spv.ir import graph, ops
+from gcn2spv.ir.graph import Block, Node, is_false, is_true
+from gcn2spv.ir.places import NOWHERE
+from gcn2spv.lift.control.discovery import Discovery
+from gcn2spv.lift.control.jumps import Jumps
+from gcn2spv.lift.control.program import Program, Span, Step, set_slot
+from gcn2spv.lift.stages import geometry, rings, vertex, vertex_ring
+from gcn2spv.lift.stages.link import COPY_ENTRY, COPY_USER_DATA, GSVS_RING, Link
+from gcn2spv.lift.wave import EXEC_MASK, RESUME_AT, Wave
+
+_VERTEX: Final = RESUME_AT  # only compute shaders resume
+_MOST_UNROLLED: Final = 32  # vertices
+_FLOAT_MODE: Final = 0xAFF000
+
+
+def append(program: Program, jumps: Jumps, link: Link) -> None:
+    link.streams = _streams(program)
+    rows = jumps.context.rows
+    region = jumps.region(rows.add("user", COPY_ENTRY), rows.add("user", COPY_ENTRY + 1), 0)
+    last = program.end
+    last.step = _end_geometry(link)
+
+    def copy_after(before: Span, stream: int) -> Span:
+        launch = _follow(program, before, _launch(link, stream))
+        first = len(program.spans)
+        end = program.end = program.add([], _emit(link, stream))
+        discovery = Discovery(jumps)
+        discovery.program = program
+        discovery.run_from(launch, region)
+        for span in program.spans[first + 1 :]:
+            span.step = span.step or _skip_other_streams(link)
+        return end
+
+    for position, stream in enumerate(link.streams):
+        last = _follow(program, last, set_slot(_VERTEX, 0))
+        if link.vertex_counts:
+            for _ in range(link.vertex_counts[position]):
+                last = copy_after(last, stream)
+        else:
+            last = _follow(program, last, _test_count(link, position))
+            graph.link(copy_after(last, stream).block, last.block)
+    program.end = _follow(program, last, None)
+
+
+def learn(link: Link, knew_start: bool) -> bool:
+    """After a lift: whether another would do better."""
+    counts = [count.imm for count in link.counts if count.op is ops.CONST]
+    if not link.vertex_counts and len(counts) == len(link.counts) and sum(counts) <= _MOST_UNROLLED:
+        link.vertex_counts = counts
+        return True
+    return link.streams != [0] and not knew_start and link.gsvs_start >= 0
+
+
+def _streams(program: Program) -> list[int]:
+    found = {0}
+    for span in program.spans:
+        for inst in span.instructions:
+            if inst.op.name == "s_sendmsg" and geometry.is_message(inst):
+                found.add(inst.imm16 >> 8 & 3)
+    return sorted(found)
+
+
+def _follow(program: Program, before: Span, step: Step | None) -> Span:
+    span = program.add([], step)
+    graph.link(before.block, span.block)
+    return span
+
+
+def _end_geometry(link: Link) -> Step:
+    def step(w: Wave) -> None:
+        context, b, most = w.context, w.b, geometry.most_vertices(w)
+        link.counts = [b.umin(w.slots[geometry.COUNTS + stream], b.const(most)) for stream in link.streams]
+        w.set_mask(EXEC, link.present)
+        if context.register("VGT_STRMOUT_CONFIG", 4, 3):
+            raise w.unsupported("only stream 0 can be rasterised")
+        modes = [context.register_bits(f"SPI_SHADER_PGM_RSRC1_{stage}", _FLOAT_MODE) for stage in ("GS", "VS")]
+        if modes[0] != modes[1] and w.strict:
+            w.approximate("the copy shader runs in the float mode of the geometry shader")
+        channels: dict[int, int] = {}
+        for inst in w.exports:
+            channels[inst.export_target] = channels.get(inst.export_target, 0) | inst.export_mask
+        if most * sum([bin(mask).count("1") for mask in channels.values()]) > limits.EMITTED_DWORDS:
+            raise LimitError(f"the geometry shader may emit more than {limits.EMITTED_DWORDS} dwords", b.address)
+
+    return step
+
+
+def _test_count(link: Link, position: int) -> Step:
+    def step(w: Wave) -> None:
+        b = w.b
+        more = b.ult(w.slots[_VERTEX], link.counts[position])
+        # From here on an invocation shares nothing, so it needs no vote unless its wave has empty lanes.
+        b.block.condition = more if link.present is b.true else b.any(b.both(link.present, more))
+
+    return step
+
+
+def _launch(link: Link, stream: int) -> Step:
+    def step(w: Wave) -> None:
+        context, b, number = w.context, w.b, w.slots[_VERTEX]
+        link.saved_slots, link.copied_stream, w.interface.stream = w.slots.copy(), stream, stream
+        if stream == 0 and geometry.output_type(w) != 0:
+            _signal(w, link, ops.CUT, _follows_cut(w, number))
+        count = min(context.register("SPI_SHADER_PGM_RSRC2_VS", 1, 5), 16)
+        sgprs = [b.pure(ops.HOST, imm=context.rows.add("user", COPY_USER_DATA + index)) for index in range(count)]
+        vertex.system_sgprs(w, sgprs)
+        for index, value in enumerate(sgprs):
+            w.set_sgpr(index, value)
+        offset = b.shl(b.add(number, b.const(vertex_ring.stream_start(w, stream))), b.const(4))
+        w.slots[VGPR] = rings.marked(w, GSVS_RING, offset)
+
+    return step
+
+
+def _follows_cut(w: Wave, number: Node) -> Node:
+    b = w.b
+    word = w.slots[geometry.CUTS]
+    for at in range(1, (geometry.most_vertices(w) + 31) // 32):
+        word = b.select(b.ult(number, b.const(32 * at)), word, w.slots[geometry.CUTS + at])
+    return b.ne(b.and_(b.lshr(word, number), b.const(1)), b.zero)
+
+
+def _emit(link: Link, stream: int) -> Step:
+    def step(w: Wave) -> None:
+        w.slots = link.saved_slots.copy()
+        w.exec = w.slots[EXEC_MASK]
+        _signal(w, link, ops.EMIT, w.b.true)
+        w.slots[_VERTEX] = w.b.add(w.slots[_VERTEX], w.b.const(1))
+
+    return step
+
+
+def _signal(w: Wave, link: Link, op: ops.Op, condition: Node) -> None:
+    if condition is not w.b.false:
+        node = w.b.access(op, NOWHERE, w.b.both(link.present, condition))
+        node.imm = 0 if link.streams == [0] else 1 + link.copied_stream
+
+
+def _skip_other_streams(link: Link) -> Step:
+    """The copy shader branches on the stream, and what it does for another must declare no output."""
+
+    def step(w: Wave) -> None:
+        for target in w.b.block.successors:
+            sources = [source for source in target.predecessors if source.position < target.position]
+            if all(_never_goes(link, source, target) for source in sources):
+                link.skipped.add(target.number)
+
+    return step
+
+
+def _never_goes(link: Link, source: Block, target: Block) -> bool:
+    if source.number in link.skipped:
+        return True
+    return is_false(source.condition) if target is source.successors[0] else is_true(source.condition)

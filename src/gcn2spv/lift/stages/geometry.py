@@ -1,0 +1,104 @@
+"""The launch of an export shader and of a geometry shader, and the messages that emit and cut.
+
+A message only counts: the hardware copies no vertex before the wave is done, and compilers move ring stores past emits.
+"""
+
+from typing import Final
+
+from gcn2spv.gcn.instruction import Instruction
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.types import UINT
+from gcn2spv.lift import interface
+from gcn2spv.lift.stages import rings, vertex
+from gcn2spv.lift.stages.link import ESGS_RING, GSVS_RING, Link
+from gcn2spv.lift.wave import STAGE_SLOTS, Wave
+from gcn2spv.spirv import capabilities
+
+COUNTS: Final = STAGE_SLOTS  # the vertices emitted to each stream
+CUTS: Final = STAGE_SLOTS + 4  # 32 words: bit n is set if a strip ends before vertex n
+
+# Bits of a message
+CUT: Final = 1 << 4
+EMIT: Final = 1 << 5
+
+_MOST_VERTICES: Final = 1024
+_GEOMETRY_MODEL: Final = 3
+_INVOCATIONS: Final = 0
+_OUTPUT_VERTICES: Final = 26
+_OUTPUT_POINTS: Final = 27  # then line strips and triangle strips, in the order of VGT_GS_OUT_PRIM_TYPE
+_INPUT_MODES: Final = {1: 19, 2: 20, 4: 21, 3: 22, 6: 23}  # by the number of vertices
+_VERTICES: Final = {1: 1, 2: 2, 3: 2, 4: 3, 5: 3, 6: 3, 10: 4, 11: 4, 12: 6, 13: 6, 18: 2, 21: 3}  # by primitive type
+
+
+def start_export(w: Wave, sgprs: list[Node]) -> list[Node]:
+    """Adds to `sgprs` and returns the VGPRs."""
+    sgprs += [w.b.zero] * (2 * w.context.register("SPI_SHADER_PGM_RSRC2_ES", 7, 1))
+    export_sgprs(w, sgprs)
+    return vertex.launched_ids(w, "SPI_SHADER_PGM_RSRC1_ES")
+
+
+def export_sgprs(w: Wave, sgprs: list[Node]) -> None:
+    _require_rings(w)
+    sgprs.append(rings.marked(w, ESGS_RING, w.b.zero))
+    rings.add_scratch(w, sgprs)
+
+
+def start(w: Wave, link: Link, sgprs: list[Node]) -> list[Node]:
+    context, b, ports = w.context, w.b, w.interface
+    _require_rings(w)
+    link.vertices_in = _vertices_in(w, link)
+    instancing = context.register_bits("VGT_GS_INSTANCE_CNT", 0x1FD)
+    instances = max(instancing >> 2, 1) if instancing & 1 else 1
+    if not 1 <= most_vertices(w) <= _MOST_VERTICES:
+        raise w.unsupported(f"VGT_GS_MAX_VERT_OUT must be from 1 to {_MOST_VERTICES}")
+    if output_type(w) > 2 or (link.streams != [0] and output_type(w) != 0):
+        raise w.unsupported("a geometry shader must emit points, or strips of lines or triangles to stream 0 alone")
+    b.function.execution_model = _GEOMETRY_MODEL
+    b.function.capabilities.append(capabilities.GEOMETRY)
+    b.function.execution_modes += [[_INPUT_MODES[link.vertices_in]], [_INVOCATIONS, instances]]
+    b.function.execution_modes += [[_OUTPUT_POINTS + output_type(w)], [_OUTPUT_VERTICES, most_vertices(w)]]
+    sgprs += [rings.marked(w, GSVS_RING, b.zero), b.zero]
+    rings.add_scratch(w, sgprs)
+    offsets = [rings.marked(w, ESGS_RING, b.const(corner)) for corner in range(6)]
+    primitive = ports.read(ports.built_in(interface.PRIMITIVE_ID, UINT))
+    instance = ports.read(ports.built_in(interface.INVOCATION_ID, UINT)) if instances > 1 else b.zero
+    return [*offsets[:2], primitive, *offsets[2:], instance]
+
+
+def most_vertices(w: Wave) -> int:
+    return w.context.register("VGT_GS_MAX_VERT_OUT", 0, 11)
+
+
+def output_type(w: Wave) -> int:
+    return w.context.register("VGT_GS_OUT_PRIM_TYPE", 0, 6)
+
+
+def is_message(inst: Instruction) -> bool:
+    """Whether an `s_sendmsg` emits or cuts."""
+    return 2 <= inst.imm16 & 15 <= 3 and inst.imm16 & (EMIT | CUT) != 0
+
+
+def send(w: Wave, inst: Instruction) -> None:
+    b, slots, stream = w.b, w.slots, inst.imm16 >> 8 & 3
+    count = slots[COUNTS + stream]
+    if inst.imm16 & EMIT:
+        count = slots[COUNTS + stream] = b.select(w.exec, b.add(count, b.const(1)), count)
+    if inst.imm16 & CUT and stream == 0 and output_type(w) != 0:
+        bit, word = b.shl(b.const(1), count), b.lshr(count, b.const(5))
+        for at in range((most_vertices(w) + 31) // 32):
+            here = b.both(w.exec, b.eq(word, b.const(at)))
+            slots[CUTS + at] = b.select(here, b.or_(slots[CUTS + at], bit), slots[CUTS + at])
+
+
+def _require_rings(w: Wave) -> None:
+    if w.context.register("VGT_GS_MODE", 21, 2):
+        raise w.unsupported("a geometry shader that keeps its rings in LDS (VGT_GS_MODE.ONCHIP) is not translated")
+
+
+def _vertices_in(w: Wave, link: Link) -> int:
+    if link.tessellated:
+        return min(w.context.register("VGT_TF_PARAM", 5, 3) + 1, 3)
+    primitive = w.context.register("VGT_PRIMITIVE_TYPE", 0, 6)
+    if primitive not in _VERTICES:
+        raise w.unsupported(f"VGT_PRIMITIVE_TYPE is {primitive}, which a geometry shader cannot take in Vulkan")
+    return _VERTICES[primitive]

@@ -1,0 +1,104 @@
+"""The launch of a local, a hull and a domain shader."""
+
+from typing import Final
+
+from gcn2spv.gcn.instruction import EXEC
+from gcn2spv.ir import ops
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.types import FLOAT, UINT, vector
+from gcn2spv.lift import interface
+from gcn2spv.lift.stages import geometry, rings, vertex
+from gcn2spv.lift.stages.link import FACTOR_RING, LDS, OFF_CHIP_RING, Link, Varying
+from gcn2spv.lift.wave import Wave
+from gcn2spv.spirv import capabilities
+
+_MOST_POINTS: Final = 32
+_CONTROL_MODEL: Final = 1
+_EVALUATION_MODEL: Final = 2
+_OUTPUT_VERTICES: Final = 26
+# Execution modes, by the fields of VGT_TF_PARAM
+_DOMAINS: Final = [25, 22, 24]  # lines, triangles, quads
+_SPACINGS: Final = [1, 1, 3, 2]  # integer, power of two, odd, even
+_TOPOLOGIES: Final = [[10, 5], [5], [4], [5]]  # points, lines, clockwise, counter-clockwise
+_POWER_OF_TWO: Final = 1
+
+
+def start_local(w: Wave, sgprs: list[Node]) -> list[Node]:
+    """Adds to `sgprs` and returns the VGPRs."""
+    rings.add_scratch(w, sgprs)
+    ids = vertex.launched_ids(w, "SPI_SHADER_PGM_RSRC1_LS")
+    place_in_group = w.b.bounded(w.b.append(ops.OWN_VERTEX, w.b.zero), 0xFF)
+    return [ids[0], place_in_group, *ids[1:2], *ids[3:]][: max(len(ids), 2)]
+
+
+def start_hull(w: Wave, link: Link, sgprs: list[Node]) -> list[Node]:
+    """Also sets EXEC, since Vulkan may need more invocations than the hardware has threads."""
+    context, b, ports = w.context, w.b, w.interface
+    link.vertices_in, link.threads = _points(w, 8), _points(w, 14)
+    link.vertices_out = max(link.threads, link.vertices_in if passed_through(link) else 0)
+    b.function.execution_model = _CONTROL_MODEL
+    b.function.capabilities.append(capabilities.TESSELLATION)
+    b.function.execution_modes.append([_OUTPUT_VERTICES, link.vertices_out])
+    if context.register("SPI_SHADER_PGM_RSRC2_HS", 7, 1):
+        sgprs.append(rings.marked(w, OFF_CHIP_RING, b.zero))
+    if context.register("SPI_SHADER_PGM_RSRC2_HS", 8, 1):
+        sgprs.append(b.const(1 << 31 | 1))  # the first wave of one
+    sgprs.append(rings.marked(w, FACTOR_RING, b.zero))
+    rings.add_scratch(w, sgprs)
+    invocation = ports.read(ports.built_in(interface.INVOCATION_ID, UINT))
+    if link.vertices_out > link.threads:
+        w.set_mask(EXEC, b.both(w.exec, b.ult(invocation, b.const(link.threads))))
+    point = b.bounded(b.append(ops.OWN_VERTEX, invocation), (1 << (link.threads - 1).bit_length()) - 1)
+    return [ports.read(ports.built_in(interface.PRIMITIVE_ID, UINT)), b.shl(point, b.const(8))]
+
+
+def passed_through(link: Link) -> list[Varying]:
+    """What the domain shader may read of the local shader's own stores."""
+    wanted = [reach for memory, reach in link.wanted if memory == LDS]
+    return [
+        each
+        for each in link.inputs
+        if any(reach.may_be(each.base + each.stride * point) for reach in wanted for point in range(link.vertices_in))
+    ]
+
+
+def start_domain(w: Wave, link: Link, sgprs: list[Node]) -> list[Node]:
+    context, b, ports = w.context, w.b, w.interface
+    spacing, topology = context.register("VGT_TF_PARAM", 2, 3), context.register("VGT_TF_PARAM", 5, 3)
+    if spacing > 3 or topology > 3:
+        raise w.unsupported("VGT_TF_PARAM names no partitioning or no topology that exists")
+    if spacing == _POWER_OF_TWO:
+        w.approximate("Vulkan has no partitioning by powers of two: it is by integers")
+    b.function.execution_model = _EVALUATION_MODEL
+    b.function.capabilities.append(capabilities.TESSELLATION)
+    b.function.execution_modes += [[mode] for mode in (_DOMAINS[domain(w)], _SPACINGS[spacing], *_TOPOLOGIES[topology])]
+    off_chip = context.register(f"SPI_SHADER_PGM_RSRC2_{context.stage.upper()}", 7, 1)
+    if context.stage == "es":
+        sgprs += [rings.marked(w, OFF_CHIP_RING, b.zero), b.const(1)] if off_chip else []
+        geometry.export_sgprs(w, sgprs)
+    else:
+        vertex.system_sgprs(w, sgprs)
+        if off_chip:
+            sgprs[-1 - context.register("SPI_SHADER_PGM_RSRC2_VS", 0, 1)] = rings.marked(w, OFF_CHIP_RING, b.zero)
+    place = ports.built_in(interface.TESS_COORD, vector(FLOAT, 3))
+    return [
+        ports.read(place, 0),
+        ports.read(place, 1),
+        b.zero,
+        ports.read(ports.built_in(interface.PRIMITIVE_ID, UINT)),
+    ]
+
+
+def domain(w: Wave) -> int:
+    """0 for lines, 1 for triangles, 2 for quads."""
+    kind = w.context.register("VGT_TF_PARAM", 0, 2)
+    if kind > 2:
+        raise w.unsupported("VGT_TF_PARAM names no domain that exists")
+    return kind
+
+
+def _points(w: Wave, offset: int) -> int:
+    count = w.context.register("VGT_LS_HS_CONFIG", offset, 6)
+    if not 1 <= count <= _MOST_POINTS:
+        raise w.unsupported(f"VGT_LS_HS_CONFIG must give a patch from 1 to {_MOST_POINTS} control points, in and out")
+    return count

@@ -1,0 +1,117 @@
+"""Gives the dwords that a hull shader stores their places among its outputs, and orders the accesses to them.
+
+An invocation may write only its own vertex. So a store whose address moves with the control point becomes an output of
+each vertex, unless another store could reach one of those dwords differently; all others belong to the patch.
+"""
+
+from typing import Final
+
+from gcn2spv import limits
+from gcn2spv.errors import LimitError, UnsupportedError
+from gcn2spv.ir import flow, ops
+from gcn2spv.ir.builder import Builder
+from gcn2spv.ir.graph import Node
+from gcn2spv.ir.reach import Reach
+from gcn2spv.ir.types import GROUP
+from gcn2spv.lift.stages import tessellation
+from gcn2spv.lift.stages.link import Link, Varying
+from gcn2spv.lift.wave import Wave
+from gcn2spv.passes import ordering, passenger
+from gcn2spv.passes.regions import Regions
+
+_ARRAY_LENGTHS: Final = (32, 24, 16, 12, 8, 6, 4, 3, 2)  # tried in turn, for an index with no bound
+_STEPS_PER_NODE: Final = 40
+
+
+def lay_out_patch(
+    w: Wave, link: Link, stores: list[tuple[Node, Reach]], loads: list[tuple[int, Reach]]
+) -> list[Varying]:
+    """Leaves out what none of `loads` can read."""
+    unbounded = [node for node, reach in stores if reach.is_open()]
+    for length in _ARRAY_LENGTHS if unbounded else _ARRAY_LENGTHS[:1]:
+        outputs = _separated(_stored(link, stores, loads, length))
+        if _place(outputs):
+            if unbounded:
+                text = f"a hull shader's store with no bound on its index is taken to stay within {length} elements"
+                w.context.note("guess", text, unbounded[0].address)
+            return outputs
+    raise LimitError(
+        f"a control point and the constants of its patch have more than {limits.VARYING_DWORDS} dwords, "
+        f"or the constants more than {limits.PATCH_DWORDS}",
+        stores[-1][0].address if stores else 0,
+    )
+
+
+def _stored(link: Link, stores: list[tuple[Node, Reach]], loads: list[tuple[int, Reach]], length: int) -> list[Varying]:
+    found = {(each.memory, each.base, each.stride): link.vertices_in for each in tessellation.passed_through(link)}
+    for node, reach in stores:
+        for base in reach.values(length):
+            key = (node.imm, base, reach.per_vertex)
+            found[key] = max(found.get(key, 0), link.threads if reach.per_vertex else 1)
+    fixed = {(memory, reach.anchor) for memory, reach in loads if reach.is_exact()}
+    computed = [(memory, reach) for memory, reach in loads if not reach.is_exact()]
+
+    def is_read(memory: int, address: int) -> bool:
+        return (memory, address) in fixed or any(own == memory and reach.may_be(address) for own, reach in computed)
+
+    varyings = [Varying(key[0], key[1], key[2], count) for key, count in sorted(found.items()) if key[1] >= 0]
+    return [each for each in varyings if any(is_read(each.memory, address) for address in each.addresses())]
+
+
+def _separated(varyings: list[Varying]) -> list[Varying]:
+    """Those that overlap are broken up into dwords of the patch."""
+    owners: dict[tuple[int, int], int] = {}
+    for each in varyings:
+        for address in each.addresses():
+            owners[each.memory, address] = owners.get((each.memory, address), 0) + 1
+    kept: list[Varying] = []
+    loose: set[tuple[int, int]] = set()
+    for each in varyings:
+        if each.stride and all(owners[each.memory, address] == 1 for address in each.addresses()):
+            kept.append(each)
+        else:
+            loose.update([(each.memory, address) for address in each.addresses()])
+    return [Varying(memory, address, 0, 1) for memory, address in sorted(loose)] + kept
+
+
+def _place(varyings: list[Varying]) -> bool:
+    """Those of the patch come first, and share no location with the others. False if there are too many."""
+    constants = len([each for each in varyings if each.stride == 0])
+    for position, each in enumerate(varyings):
+        each.position = position + (-constants % 4 if each.stride else 0)
+    return constants <= limits.PATCH_DWORDS and all(each.position < limits.VARYING_DWORDS for each in varyings)
+
+
+def add_barriers(b: Builder) -> None:
+    """A compiler leaves them out where a patch fits in one wave. One before a loop may spare one inside it."""
+    function = b.function
+    entered: set[int] = set()
+    for node in ordering.find_unordered(b, False):
+        loop = function.by_number[node.block].loop
+        while loop is not None and loop.parent is not None:
+            loop = loop.parent
+        if loop is not None and loop.first not in entered:
+            entered.add(loop.first)
+            before = function.blocks[loop.first].dominator
+            assert before is not None
+            b.block, b.address = before, node.address
+            b.append(ops.BARRIER)
+    ordering.insert_before(b, ops.BARRIER, ordering.find_unordered(b, False))
+
+
+def keep_barriers_uniform(b: Builder) -> None:
+    """Where each invocation is a wave of its own, all of a patch must still take a skip that holds a barrier."""
+    function = b.function
+    regions = Regions(function)
+    if function.loops:
+        flow.find_escapes(function)
+    steps = _STEPS_PER_NODE * b.count
+    skips = [block for block in function.blocks if block.condition.level != GROUP and regions.needs_company(block)]
+    for block in skips:
+        join = regions.joins[block.position]
+        is_skip = block.condition.op is ops.ANY and regions.span(block)[0] > block.position
+        steps = passenger.vote_is_private(b, block, join, steps) if is_skip and join is not None else -1
+        if steps < 0:
+            raise UnsupportedError("the control points of a patch exchange data where they may part", block.address)
+    for block in skips:
+        block.condition = b.true
