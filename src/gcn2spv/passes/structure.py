@@ -346,10 +346,11 @@ class _Structurer:
         header.continues_at = self._join(
             [_Path(each.tail, original, self._arrive(each, original), set()) for each in task.continues]
         )
-        assert self.path is not None
+        continued = self.path  # narrowing `self.path` itself would outlast the next join once compiled
+        assert continued is not None
         link(header.continues_at, header)
         for position, phi in enumerate(header.phis):
-            phi.args.append(self.path.values[position])
+            phi.args.append(continued.values[position])
         self.depth -= 1
         self.loops.pop()
         header.merge = self._join(task.breaks)
