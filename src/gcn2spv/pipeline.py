@@ -28,18 +28,23 @@ from gcn2spv.spirv.emitter import emit_module
 from gcn2spv.translation import Translation
 
 Dump = Callable[[str, str], None]
+Inspect = Callable[[Function], None]
 
 _DEFAULTS: Final = Options()
 
 
 def translate(
-    shader: Shader, options: Options | None = None, dump: Dump | None = None, link: Link | None = None
+    shader: Shader,
+    options: Options | None = None,
+    dump: Dump | None = None,
+    link: Link | None = None,
+    inspect: Inspect | None = None,
 ) -> Translation:
-    """`dump` is given the name of each pass and the IR after it, which is then also verified."""
+    """`dump` is given each pass's name and the IR after it, which is then also verified; `inspect` the last IR."""
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _Pipeline(Context(shader, options or _DEFAULTS, link), dump).run()
+        return _Pipeline(Context(shader, options or _DEFAULTS, link), dump, inspect).run()
     except Error as error:
         error.file = error.file or shader.name or None
         raise
@@ -61,9 +66,10 @@ def survey_domain(shader: Shader, options: Options) -> list[tuple[int, Reach]]:
 
 @final
 class _Pipeline:
-    def __init__(self, context: Context, dump: Dump | None) -> None:
+    def __init__(self, context: Context, dump: Dump | None, inspect: Inspect | None) -> None:
         self.context = context
         self.dump = dump
+        self.inspect = inspect
         self.lifter = Lifter(context)
         self.flags = 0  # of the live operations
 
@@ -91,9 +97,21 @@ class _Pipeline:
             varyings.forget_unwritten(w, context.link)
         structure(b)
         self._show("structure", function)
-        spirv = emit_module(function, context.plan, self._source_extensions())
+        spirv = self._emit(w)
+        if self.inspect is not None:
+            self.inspect(function)
         function.release()
         return Translation(spirv, context.plan, [*context.shader.notes, *context.notes], model.name, model.reason)
+
+    def _emit(self, w: Wave) -> bytes:
+        context = self.context
+        if not context.options.debug:
+            return emit_module(w.b.function, context.plan, self._source_extensions())
+        from gcn2spv.debugging.annotate import annotate
+
+        marks: list[int] = []
+        spirv = emit_module(w.b.function, context.plan, self._source_extensions(), marks)
+        return annotate(spirv, context.shader, w.b.function, marks, w.results)
 
     def _lift(self) -> Wave:
         link = self.context.link

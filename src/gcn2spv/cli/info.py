@@ -19,8 +19,7 @@ from gcn2spv.cli.output import printable
 from gcn2spv.gcn.registers import FIELDS, field_value
 from gcn2spv.modding.replace import shader_name
 from gcn2spv.plan.model import Binding
-
-_LOADS = ("load", "load_or_zero")
+from gcn2spv.plan.origin import origin_steps
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -87,15 +86,10 @@ def _resource(plan: gcn2spv.Plan, binding: Binding) -> dict[str, Any]:
 
 
 def _origin(plan: gcn2spv.Plan, row: int) -> str:
-    """Where a descriptor starts: `s4`, or `[s4 + 0x20]` for one in a table. The plan has the whole truth."""
-    rows, offsets = plan.expressions.rows, []
-    while rows[row][0] in _LOADS:
-        _, row, _, offset = rows[row]
-        offsets.append(f"{rows[offset][1]:#x}" if rows[offset][0] == "const" else "computed")
-    operation, number, _, _ = rows[row]
-    text = {"user": f"s{number}", "const": "constant"}.get(operation, "computed")
-    for offset_text in reversed(offsets):
-        text = f"[{text} + {offset_text}]"
+    """`s4`, or `[s4 + 0x20]` for a descriptor in a table."""
+    text, *offsets = origin_steps(plan, row)
+    for offset in offsets:
+        text = f"[{text} + {offset}]"
     return text
 
 

@@ -74,6 +74,7 @@ class Wave:
         self.jump_taken = builder.true
         self.exports: list[Instruction] = []  # all that the shader has
         self.projections: dict[tuple[str, int], list[Node]] = {}  # what each `v_cube` result was made from
+        self.results: list[tuple[Node, int, int]] = []  # with `debug`: values, and the registers that they went to
         self.lds_direct = NONE  # the value of that operand, for the instruction that has it
 
     def unsupported(self, cause: str) -> UnsupportedError:

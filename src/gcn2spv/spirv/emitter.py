@@ -21,14 +21,16 @@ _RETURN: Final = 253
 _UNREACHABLE: Final = 255
 
 
-def emit_module(function: Function, plan: Plan, source_extensions: list[str]) -> bytes:
-    return _Emitter(function, plan).run(source_extensions)
+def emit_module(function: Function, plan: Plan, source_extensions: list[str], marks: list[int] | None = None) -> bytes:
+    """`marks` receives pairs: an offset into the function's body, and the address that the code there came from."""
+    return _Emitter(function, plan, marks).run(source_extensions)
 
 
 @final
 class _Emitter:
-    def __init__(self, function: Function, plan: Plan) -> None:
+    def __init__(self, function: Function, plan: Plan, marks: list[int] | None) -> None:
         self.function = function
+        self.marks = marks
         self.module = Module(plan.options)
         self.code = Code(self.module, plan, function.stage)
         self.holes: list[tuple[int, Block, Node]] = []  # where a loop phi's last operands go
@@ -56,6 +58,7 @@ class _Emitter:
             self._patch(offset, code.value(phi.args[1], phi.type))
             self._patch(offset + 4, latch.last_label)
         code.do(56, [])
+        self._mark(-1)
         if not module.options.allow_contraction:
             module.decorate_all(code.exact, NO_CONTRACTION)
         if module.options.strict_floats:
@@ -65,6 +68,11 @@ class _Emitter:
             function.execution_model, main, function.execution_modes, [head, code.variables, code.body]
         )
 
+    def _mark(self, address: int) -> None:
+        if self.marks is not None:
+            self.marks.append(len(self.code.body))
+            self.marks.append(address)
+
     def _patch(self, offset: int, word: int) -> None:
         for position in range(4):
             self.code.body[offset + position] = word >> 8 * position & 0xFF
@@ -73,6 +81,7 @@ class _Emitter:
         code = self.code
         if block.label != code.label:
             code.begin(block.label)
+        self._mark(-1)
         for phi in block.phis:
             self._phi(phi, block)
         for phi in block.phis:
@@ -109,6 +118,7 @@ class _Emitter:
     def _guarded(self, nodes: list[Node], first: int, mask: Node) -> int:
         """The nodes from `first` on that have this mask, under one if. Returns the position after them."""
         code = self.code
+        self._mark(nodes[first].address)
         skipped = code.label
         merge = code.begin_if(code.value(mask, BOOL))
         end = first
@@ -127,6 +137,7 @@ class _Emitter:
     def _node(self, node: Node) -> None:
         code, op = self.code, node.op
         self.module.address = node.address
+        self._mark(node.address)
         if op.spirv == 0 and op.glsl == 0:
             node.id = HANDLERS[op.index](code, node)
             return
@@ -153,6 +164,7 @@ class _Emitter:
 
     def _end(self, block: Block) -> None:
         code, successors = self.code, block.successors
+        self._mark(block.address)
         condition = code.value(block.condition, BOOL) if len(successors) == 2 else 0
         if block.merge is not None and block.continues_at is not None:
             code.do(spirv.LOOP_MERGE, [block.merge.label, block.continues_at.label, _DONT_UNROLL])

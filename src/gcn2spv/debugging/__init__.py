@@ -1,0 +1,1 @@
+"""Ties a translation back to its assembly: debug information in the module, and the page of `explain`."""
