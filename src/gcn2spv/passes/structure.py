@@ -356,12 +356,6 @@ class _Structurer:
         header.merge = self._join(task.breaks)
         self._go(self.path)
 
-    def _close_loop(self, header: Block, latch: Block) -> None:
-        assert self.path is not None
-        link(latch, header)
-        for position, phi in enumerate(header.phis):
-            phi.args.append(self.path.values[position])
-
 
 def _is_bare_end(block: Block) -> bool:
     return not block.successors and not block.nodes and block.dominator is not None
