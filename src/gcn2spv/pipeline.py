@@ -19,8 +19,9 @@ from gcn2spv.passes.bindings import assign_bindings, mark_aliases
 from gcn2spv.passes.dead_code import remove_dead_code
 from gcn2spv.passes.inference import infer_types
 from gcn2spv.passes.kills import remove_early_exits
-from gcn2spv.passes.outputs import learn_from_stand_ins, unmask_outputs
+from gcn2spv.passes.outputs import unmask_outputs
 from gcn2spv.passes.simplify import simplify
+from gcn2spv.passes.stand_ins import settle_stand_ins
 from gcn2spv.passes.structure import structure
 from gcn2spv.passes.uniformity import find_uniform_values
 from gcn2spv.shader import Shader
@@ -57,7 +58,10 @@ def survey_domain(shader: Shader, options: Options) -> list[tuple[int, Reach]]:
     """What a domain shader reads, which the hull shader before it has to know."""
     link = Link("ds", [])
     try:
-        w = Lifter(Context(shader, options, link)).lift()
+        lifter = Lifter(Context(shader, options, link))
+        w = lifter.lift()
+        if link.doubted:
+            w = lifter.lift()
         return varyings.find_wanted(w, link)
     except Error as error:
         error.file = error.file or shader.name or None
@@ -115,18 +119,19 @@ class _Pipeline:
 
     def _lift(self) -> Wave:
         link = self.context.link
-        knew_ring = link is not None and link.gsvs_start >= 0
+        rings = 0 if link is None else len(link.rings)
         w = self.lifter.lift()
         function = w.b.function
         w.b.reuse = False
         if link is not None:
-            if link.role == "gs" and copy_shader.learn(link, knew_ring):
+            if (link.role == "gs" and copy_shader.learn_counts(link)) or (link.doubted and len(link.rings) > rings):
                 return self._lift_again(w)
             varyings.lower_varyings(w, link)
         self.flags = remove_dead_code(function)
         if self.flags & ops.STANDS_IN:
-            learn_from_stand_ins(w)
-            return self._lift_again(w)
+            if not settle_stand_ins(w):
+                return self._lift_again(w)
+            self.flags = remove_dead_code(function)
         if self.flags & ops.WRITES:
             mark_aliases(function, self.context.options.buffers_may_alias)
         self._show("lift", function)

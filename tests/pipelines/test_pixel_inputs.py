@@ -169,6 +169,49 @@ def test_barycentrics_on_a_gpu(name):
         agree(raw_capture(name), 1e-4)
 
 
+KILL = """
+    v_cmp_gt_f32 vcc, {}, v23
+    s_andn2_b64 s[10:11], s[10:11], vcc
+    s_cbranch_scc0 done
+    s_and_b64 exec, exec, s[10:11]
+    s_wqm_b64 exec, exec
+""".format
+REUSED = {
+    "steps_around_a_kill": f"""
+        s_mov_b64 s[10:11], exec
+        s_wqm_b64 exec, exec
+        {interpolate(23, 0, "attr1.x") + KILL(0.2)}
+        v_interp_p1_f32 v0, v0, attr0.x
+        {KILL(0.3)}
+        v_interp_p2_f32 v0, v1, attr0.x
+        v_mov_b32 v1, 1.0
+    done:
+        s_mov_b64 exec, s[10:11]
+        {SHOW(0, 1, 0, 1)}""",
+    "in_each_arm": f"""
+        {interpolate(23, 0, "attr1.x")}
+        v_cmp_gt_f32 vcc, 0.5, v23
+        s_and_saveexec_b64 s[10:11], vcc
+        s_cbranch_execz other
+        {interpolate(0, 0, "attr0.x")}
+    other:
+        s_andn2_b64 exec, s[10:11], exec
+        s_cbranch_execz done
+        {interpolate(0, 0, "attr0.y")}
+    done:
+        s_mov_b64 exec, s[10:11]
+        {SHOW(0, 0, 0, 0)}""",
+}
+
+
+@pytest.mark.parametrize("name", REUSED)
+def test_a_weight_whose_register_is_reused_under_a_mask_is_not_data(name):
+    capture = drawn(REUSED[name])
+    agree(capture)
+    module, notes = translated(capture, "ps", BARYCENTRIC)
+    assert "Barycentric" not in module and not notes
+
+
 def test_an_ordinary_shader_needs_no_barycentrics_even_where_the_host_has_them():
     dead = "v_interp_mov_f32 v9, p10, attr0.x\nv_add_f32 v9, v9, v0\n"
     module, notes = translated(drawn(COLOUR + dead + EXPORT), "ps", BARYCENTRIC)

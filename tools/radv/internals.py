@@ -28,7 +28,7 @@ def emitted_registers(pipeline: int) -> dict[str, int]:
     # Its two `radeon_cmdbuf`s are a count, a capacity and a pointer. The first is known by its capacity.
     head = struct.unpack("<128I", ctypes.string_at(pipeline, 512))
     first = next(at for at in range(24, 120, 2) if head[at + 1] in (16, 64) and 0 < head[at] <= head[at + 1])
-    registers = {}
+    registers: dict[int, int] = {}
     for count, _, low, high in (head[first : first + 4], head[first + 6 : first + 10]):
         words = struct.unpack(f"<{count}I", ctypes.string_at(high << 32 | low, 4 * count))
         while words:
@@ -61,7 +61,8 @@ class Binary:
             code = self.data[start : start + self.word(1304)]
         else:
             code = _link(self.data[1312 : 1312 + self.word(1304)])
-        program = {"stage": self.stage, "source": self.source, "user_sgprs": self._user_sgprs(), "code": code.hex()}
+        program: dict[str, Any] = {"stage": self.stage, "source": self.source, "user_sgprs": self._user_sgprs()}
+        program["code"] = code.hex()
         if self.source == "vert":
             program["vertex_buffers"] = [binding for binding in range(32) if self.word(436) >> binding & 1]
         if self.word(48):

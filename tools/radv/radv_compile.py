@@ -17,7 +17,7 @@ from typing import Any
 
 import vulkan as vk
 from internals import binaries, emitted_registers
-from reflection import STAGES, Module, reflect
+from reflection import STAGES, Module, add_binding, reflect
 
 from gcn2spv.vulkan.driver.gpu import constant
 
@@ -147,10 +147,7 @@ def _lay_out(modules: list[Module]) -> list[dict[str, Any]]:
     merged: dict[tuple[int, int], tuple[str, int]] = {}
     for module in modules:
         for place, (kind, count) in module.bindings.items():
-            earlier, earlier_count = merged.get(place, (kind, count))
-            if earlier != kind and not {earlier, kind} <= {"sampler", "sampled_image", "combined_image_sampler"}:
-                raise ValueError(f"set and binding {place} have two descriptor types")
-            merged[place] = kind if kind == earlier else "combined_image_sampler", max(count, earlier_count)
+            add_binding(merged, place, kind, count)
     bindings, ends = [], {number: 0 for number, _ in merged}
     for (number, binding), (kind, count) in sorted(merged.items()):
         stride = DESCRIPTOR_BYTES[kind]

@@ -70,7 +70,19 @@ class _Types(dict[int, tuple[int, ...]]):
         return "storage_image" if operands[5] == 2 else "sampled_image"
 
 
+def add_binding(
+    bindings: dict[tuple[int, int], tuple[str, int]], place: tuple[int, int], kind: str, count: int
+) -> None:
+    """An image and a sampler in one place, as HLSL has them, are a combined descriptor."""
+    earlier, earlier_count = bindings.get(place, (kind, count))
+    if earlier != kind and not {earlier, kind} <= {"sampler", "sampled_image", "combined_image_sampler"}:
+        raise ValueError(f"set and binding {place} have two descriptor types")
+    bindings[place] = kind if kind == earlier else "combined_image_sampler", max(count, earlier_count)
+
+
 def reflect(spirv: bytes) -> Module:
+    if len(spirv) % 4:
+        raise ValueError("malformed SPIR-V")
     words = struct.unpack(f"<{len(spirv) // 4}I", spirv)
     module, types, variables = Module(spirv), _Types(), []
     decorations: dict[int, dict[int, int]] = defaultdict(dict)
@@ -106,7 +118,7 @@ def reflect(spirv: bytes) -> Module:
             kind, count = types.element(kind)
             name = types.descriptor_type(kind, storage == _STORAGE_BUFFER or _BUFFER_BLOCK in decorations[kind])
             place = marks.get(_SET, 0), marks[_BINDING]
-            module.bindings[place] = name, count
+            add_binding(module.bindings, place, name, count)
             image = types.get(types[kind][1] if name == "combined_image_sampler" else kind, (0,))
             image = types[image[1]] if image[0] == _SAMPLED_IMAGE else image
             if image[0] == _IMAGE:

@@ -5,13 +5,14 @@ made up to suit what each module declares. Every other pipeline gets 8-bit targe
 """
 
 import argparse
+import contextlib
 import multiprocessing
 import re
 import subprocess
 from collections import Counter
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from radv_compile import Radv, State
 from reflection import STAGES, Module, reflect
@@ -19,6 +20,7 @@ from runtime import Guest, launch
 
 import gcn2spv
 from gcn2spv.capture import Capture
+from gcn2spv.capture.draw import Draw, Topology
 from gcn2spv.gcn import descriptors, formats
 from gcn2spv.vulkan.device import translate_stages
 
@@ -31,7 +33,7 @@ _RADV_SECONDS = 60
 
 def find_pipelines(folders: list[Path]) -> list[list[Path]]:
     """Each set of modules once, however many copies there are."""
-    found = {}
+    found: dict[tuple[bytes, ...], list[Path]] = {}
     for path in sorted(path for folder in folders for path in folder.rglob("*.spv")):
         name, _, stage = path.stem.rpartition(".")
         if stage in ("vert", "comp"):
@@ -57,7 +59,8 @@ def compile_apart(modules: dict[str, Module], state: State, llvm: bool) -> dict[
 
 
 def _compile(sender: Connection, modules: dict[str, Module], state: State, llvm: bool) -> None:
-    sender.send(Radv(llvm).compile(modules, state))
+    with contextlib.suppress(ValueError, KeyError):  # a descriptor type or a layout that RADV's tool refuses
+        sender.send(Radv(llvm).compile(modules, state))
 
 
 def made_up_capture(compiled: dict[str, Any], modules: dict[str, Module], state: State) -> Capture:
@@ -70,7 +73,8 @@ def made_up_capture(compiled: dict[str, Any], modules: dict[str, Module], state:
     guest = Guest()
     programs, registers = launch(compiled, guest, bound, vertex_buffers=vertex_buffers)
     guest.ranges.append((_ADDRESS, bytes(_BUFFER_BYTES)))  # a constant may say which descriptor is used
-    return Capture(programs=programs, memory=guest.memory(), registers=registers)
+    draw = None if "comp" in modules else Draw(cast(Topology, state.topology), 0, patch_points=state.patch_points)
+    return Capture(programs=programs, memory=guest.memory(), registers=registers, draw=draw)
 
 
 def _descriptor(kind: str, image: tuple[str, int, int, int] | None) -> list[int]:
@@ -119,8 +123,13 @@ def main() -> int:
     outcomes: Counter[str] = Counter()
     remarks: Counter[str] = Counter()
     for number, paths in enumerate(find_pipelines(args.folders)):
-        modules = {module.stage: module for module in (reflect(path.read_bytes()) for path in paths)}
-        state = State.for_modules(modules, rgba8=number % 2 == 1)
+        try:
+            modules = {module.stage: module for module in (reflect(path.read_bytes()) for path in paths)}
+            state = State.for_modules(modules, rgba8=number % 2 == 1)
+        except (ValueError, KeyError) as error:
+            print(f"{paths[0]}: not a pipeline: {error}")
+            outcomes["not a pipeline"] += 1
+            continue
         compiled = compile_apart(modules, state, args.llvm)
         fault = "RADV fails" if compiled is None else judge(made_up_capture(compiled, modules, state), remarks)
         outcomes["not compiled by RADV" if compiled is None else "failed" if fault else "valid"] += 1

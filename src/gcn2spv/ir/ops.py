@@ -16,7 +16,7 @@ CROSSES: Final = 16  # looks at other lanes of the wave
 QUAD: Final = 32  # needs its whole quad running
 ROUNDS: Final = 64  # a driver could fuse or reorder it
 MODELLED: Final = 128  # the lane model decides what it becomes
-STANDS_IN: Final = 256  # if it outlives dead code, the shader is lifted again without it
+STANDS_IN: Final = 256  # `passes.stand_ins` replaces it
 
 OPS: Final[list["Op"]] = []
 _LETTERS: Final = {"-": VOID, "b": BOOL, "u": UINT, "f": FLOAT, "d": DOUBLE, "w": WORD, "s": SAME, "*": AS_IS}
@@ -167,6 +167,7 @@ KILL_UNLESS: Final = Op("kill_unless", "-:b", flags=EFFECT)  # no derivative fol
 # Between the stages of a geometry or tessellation pipeline; imm is one of the memories in `lift.stages.link`
 RING_OFFSET: Final = Op("ring_offset", "u:u")  # a, marked as the launch value that locates a ring
 OWN_VERTEX: Final = Op("own_vertex", "u:u", level=LANE)  # a, marked as the invocation's place in its patch
+STREAM_START: Final = Op("stream_start", "u:u")  # in the ring of emitted vertices, the dword at address a
 RING_LOAD: Final = Op("ring_load", "u:u", level=LANE)  # the dword at address a
 RING_STORE: Final = Op("ring_store", "-:uu", flags=EFFECT)
 PORT_LOAD: Final = Op("port_load", "w:u", flags=READS, level=LANE)  # INPUT, of an output of a hull shader

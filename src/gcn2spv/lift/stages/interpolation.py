@@ -3,8 +3,8 @@
 v_interp_p1_f32 v2, v0, attr0.x
 v_interp_p2_f32 v2, v1, attr0.x    =>    %0 = input @attr0
 
-Anything else is lifted as a stand-in. If one is still there once dead code is gone, its location becomes raw and the
-shader is lifted again, this time with the primitive's weights and vertices as values.
+Anything else is lifted as a stand-in. If `passes.stand_ins` finds that one matters, its location becomes raw and
+the shader is lifted again, this time with the primitive's weights and vertices as values.
 """
 
 from typing import Final
@@ -21,6 +21,7 @@ from gcn2spv.lift.stages import weights
 from gcn2spv.lift.stages.weights import BARYCENTRICS, FLAT, LINEAR, PER_VERTEX, PULL_MODEL
 from gcn2spv.lift.wave import Wave
 
+LINE_STIPPLE: Final = 28  # the number of the one WEIGHT that is none
 _CONTROLS: Final = [f"SPI_PS_INPUT_CNTL_{index}" for index in range(32)]
 # Bits of those registers. Unmatched and flat together pass the three vertices through as they are.
 _LOCATION: Final = 31
@@ -31,6 +32,7 @@ _SPRITE: Final = 1 << 17
 _P10: Final = 0
 _P20: Final = 1
 _P0: Final = 2
+_MOST_PHIS: Final = 64
 _POINT_LIST: Final = 1
 _NO_BARYCENTRICS: Final = (
     f"the host lacks {BARYCENTRICS}: weights and vertices are those of the primitive's part under the pixel's quad"
@@ -39,7 +41,7 @@ _NO_BARYCENTRICS: Final = (
 
 def launch_weight(w: Wave, way: int, position: int) -> Node:
     code = 4 * way + position
-    if not w.context.weights_are_values:
+    if code == LINE_STIPPLE or not w.context.weights_are_values:
         value = w.b.pure(ops.WEIGHT, imm=code)
     else:
         value = weights.weight(w, way, position)
@@ -50,11 +52,9 @@ def launch_weight(w: Wave, way: int, position: int) -> Node:
     return value
 
 
-def learn_from(w: Wave, stand_in: Node) -> None:
-    if stand_in.op is ops.WEIGHT:
-        w.context.weights_are_values = True
-    elif stand_in.op is ops.FIRST_STEP or stand_in.op is ops.RAW_PARAMETER:
-        w.context.raw_locations.add(_control(w, stand_in.imm >> 2) & _LOCATION)
+def location_of(w: Wave, stand_in: Node) -> int:
+    """That a FIRST_STEP or a RAW_PARAMETER reads."""
+    return _control(w, stand_in.imm >> 2) & _LOCATION
 
 
 def _control(w: Wave, attribute: int) -> int:
@@ -128,6 +128,27 @@ def _declare_raw(w: Wave, port: Port, way: int) -> None:
         weights.declare(port, weights.AT_CENTRE + (LINEAR if linear else 0))
 
 
+def _operand(w: Wave, register: int) -> Node:
+    """Compilers reuse a weight's register in one arm of an `if`, and still read it in the other."""
+    value = w.vgpr(register)
+    if value.op is not ops.PHI:
+        return value
+    only, phis = NONE, [value]
+    for phi in phis:
+        if w.b.function.by_number[phi.block].is_header() or len(phis) > _MOST_PHIS:
+            return value
+        for arg in phi.args:
+            arg = w.within(w.exec, arg)
+            if arg.op is ops.PHI:
+                if arg not in phis:
+                    phis.append(arg)
+            elif only is NONE:
+                only = arg
+            elif arg is not only:
+                return value
+    return only
+
+
 def _step(w: Wave, inst: Instruction, control: int, which: int, weight: Node, start: Node) -> Node:
     slope = _parameter(w, inst, control, which)
     return w.flushed(w.b.pure(ops.FMA, w.flushed(weight), w.flushed(slope), w.flushed(start)))
@@ -135,7 +156,7 @@ def _step(w: Wave, inst: Instruction, control: int, which: int, weight: Node, st
 
 @lifts("v_interp_p1_f32")
 def _first_step(w: Wave, inst: Instruction) -> None:
-    control, i = _checked_control(w, inst), w.vgpr(inst.src0)
+    control, i = _checked_control(w, inst), _operand(w, inst.src0)
     value = _given(w, inst, control) if control & (_PASSES_THROUGH | _SPRITE) else NONE
     if value is NONE and _is_raw(w, control):
         _declare_raw(w, _port(w, inst, control), _way_behind(w, i))
@@ -146,7 +167,7 @@ def _first_step(w: Wave, inst: Instruction) -> None:
 
 @lifts("v_interp_p2_f32")
 def _second_step(w: Wave, inst: Instruction) -> None:
-    control, first, j = _checked_control(w, inst), w.vgpr(inst.dst), w.vgpr(inst.src0)
+    control, first, j = _checked_control(w, inst), _operand(w, inst.dst), _operand(w, inst.src0)
     if control & _SPRITE or control & _PASSES_THROUGH == _UNMATCHED or control & _PASSES_THROUGH == _FLAT_SHADE:
         return
     if first.op is ops.FIRST_STEP and first.imm == _name(inst):

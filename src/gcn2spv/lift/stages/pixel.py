@@ -16,8 +16,7 @@ _FRAGMENT: Final = 4
 _ORIGIN_UPPER_LEFT: Final = 7
 _EARLY_FRAGMENT_TESTS: Final = 9
 _INPUT_WIDTHS: Final = (2, 2, 2, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1)
-# Bits of SPI_PS_INPUT_ENA, after the weights
-_LINE_STIPPLE: Final = 7
+# Bits of SPI_PS_INPUT_ENA, after the weights and the line stipple
 _POSITION: Final = 8
 _FRONT_FACE: Final = 12
 _ANCILLARY: Final = 13
@@ -64,11 +63,8 @@ def _shades_each_sample(w: Wave, enabled: int) -> bool:
 
 def _input(w: Wave, bit: int, position: int, per_sample: bool) -> Node:
     b, ports = w.b, w.interface
-    if bit < _LINE_STIPPLE:
+    if bit < _POSITION:
         return launch_weight(w, bit, position)
-    if bit == _LINE_STIPPLE:
-        w.approximate("the line stipple's texture coordinate reads as 0")
-        return b.zero
     if bit < _FRONT_FACE:
         return _position(w, bit - _POSITION, per_sample)
     if bit == _FRONT_FACE:
