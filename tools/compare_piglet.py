@@ -5,6 +5,7 @@ docs/running.md states the tolerance.
 """
 
 import argparse
+import os
 import struct
 import sys
 from collections.abc import Iterator, Sequence
@@ -361,4 +362,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("GCN2SPV_TOOLS", str(Path(__file__).resolve().parents[1] / ".tools"))
     sys.exit(main())

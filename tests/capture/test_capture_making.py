@@ -123,3 +123,17 @@ def test_a_recording_takes_only_the_memory_that_a_pointer_reaches():
     capture = record(shader, dispatch=(1, 1, 1))
     assert sum(len(region.data) for region in capture.memory.regions) <= 8192
     assert assert_engines_agree(capture).memory.read(0x90000, 1) == b"\5"
+
+
+@pytest.mark.parametrize(
+    ("body", "depends"),
+    [
+        ("buffer_store_dword v0, off, s[0:3], 0", True),
+        ("v_mov_b32 v1, s4\nv_lshlrev_b32 v0, 2, v0\nbuffer_store_dword v1, v0, s[0:3], 0 offen", True),
+        ("buffer_atomic_add v0, off, s[0:3], 0", False),
+    ],
+)
+def test_a_result_that_depends_on_timing_is_known(body, depends):
+    registers = {"COMPUTE_PGM_RSRC2": 0x88}  # four user SGPRs, then the group's id
+    maker = Maker(gcn2spv.load(assemble(f"{body}\ns_endpgm"), stage="cs", registers=registers))
+    assert maker.trial(maker.capture("0")).depends_on_timing == depends

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import gcn2spv
 from gcn2spv import reference
-from gcn2spv.capture.compare import words_of
+from gcn2spv.capture.compare import differences, words_of
 from gcn2spv.capture.draw import Depth, Draw, Exports, Target, Vertex
 from gcn2spv.capture.inventing import Inventor
 from gcn2spv.capture.layout import texture_layout
@@ -73,6 +73,17 @@ class Trial:
         )
         pairs = zip(map(words_of, before), map(words_of, after), strict=True)
         return np.concatenate([new[new != old] for old, new in pairs])
+
+    @cached_property
+    def depends_on_timing(self) -> bool:
+        """Whether another legal order of the threads gives another result."""
+        if not len(self.changes) or self.capture.draw:
+            return False
+        try:
+            other = reference.run(self.capture.copy(), step_limit=4 * self.report.steps + _STEP_LIMIT, backwards=True)
+        except Error:
+            return True
+        return bool(differences(self.after, other, most=1))
 
     @cached_property
     def variety(self) -> int:
@@ -320,12 +331,15 @@ class Maker:
 
 
 def _widest(trials: list[Trial], fewest: int, most: int) -> list[Trial]:
-    """Each is chosen for having an effect, then for the instructions that it adds, then for varied results."""
+    """Each is chosen for an effect that timing leaves alone, then for the instructions it adds, then for variety."""
     left = list(trials)
     chosen: list[Trial] = []
     reached: set[int] = set()
     while left and len(chosen) < max(fewest, most):
-        scores = [(trial.variety > 0, len(trial.reached - reached), trial.variety) for trial in left]
+        scores = [
+            (trial.variety > 0, not trial.depends_on_timing, len(trial.reached - reached), trial.variety)
+            for trial in left
+        ]
         trial = left.pop(scores.index(max(scores)))
         if len(chosen) >= fewest and trial.reached <= reached:
             break

@@ -77,20 +77,33 @@ def _check(path: str, args: argparse.Namespace, device: "Device") -> tuple[str, 
     if files.is_capture(data):
         capture = parse(data, name)
         touched = reference.Report()
-        trials, coverage = [Trial(capture, reference.run(capture.copy(), report=touched), touched, set())], ""
+        trials, maker = [Trial(capture, reference.run(capture.copy(), report=touched), touched, set())], None
     else:
         maker = Maker(gcn2spv.load(path, **input_overrides(args)))
         trials = maker.best(args.seed, args.runs)
-        reached = set().union(*(trial.reached for trial in trials))
-        coverage = f", {len(reached)} of {len(maker.addresses)} instructions reached"
 
     options = device_options(args, device)
+    agreed = []
     for trial in trials:
         after = trial.capture.copy()
         notes = device.run(after, options)
         usual = 0 if options.strict_floats and is_exact(trial.capture, trial.report.reached) else _TOLERANCE
-        for first in differences(trial.after, after, None if args.exact else args.tolerance or usual, most=1):
+        found = differences(trial.after, after, None if args.exact else args.tolerance or usual, most=1)
+        if not found:
+            agreed.append(trial)
+        elif not (maker and trial.depends_on_timing):  # made-up data may make threads collide
             for note in notes:
                 report(f"{name}: {note}")
-            return f"the reference and Vulkan differ at {first}", trial.capture
-    return f"the engines agree ({sum(len(trial.changes) for trial in trials)} words changed{coverage})", None
+            remark = "; the result depends on timing" if trial.depends_on_timing else ""
+            return f"the reference and Vulkan differ at {found[0]}{remark}", trial.capture
+    changed = sum(len(trial.changes) for trial in agreed)
+    if len(agreed) < len(trials) and not changed:
+        raise gcn2spv.UnsupportedError("its result depends on timing, so the engines cannot be compared", None, name)
+    facts = [f"{changed} words changed"]
+    if maker:
+        facts.append(
+            f"{len(set().union(*(trial.reached for trial in agreed)))} of {len(maker.addresses)} instructions reached"
+        )
+    if len(agreed) < len(trials):
+        facts.append(f"{len(trials) - len(agreed)} of {len(trials)} runs set aside as depending on timing")
+    return f"the engines agree ({', '.join(facts)})", None

@@ -22,14 +22,16 @@ def run(
     step_limit: int = limits.REFERENCE_STEPS,
     trace: Callable[[str], None] | None = None,
     report: Report | None = None,
+    backwards: bool = False,
 ) -> Capture:
     """Runs the dispatch or the draw, changing the capture's memory and GDS in place, and returns the capture.
 
     Raises `LimitError` once all waves together have executed `step_limit` instructions. `trace` gets a line for each.
+    `backwards` takes groups, waves and lanes that meet at one address in the opposite order, which is as legal.
     """
     try:
         capture.validate()
-        machine = Machine(capture, step_limit, trace, Report() if report is None else report)
+        machine = Machine(capture, step_limit, trace, Report() if report is None else report, backwards)
         with np.errstate(all="ignore"):  # infinities and NaNs are results like any other
             if capture.dispatch:
                 compute.dispatch(machine, capture.dispatch)

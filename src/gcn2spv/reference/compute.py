@@ -7,6 +7,7 @@ from typing import Final
 import numpy as np
 
 from gcn2spv.errors import MalformedError
+from gcn2spv.gcn.layout import Layout
 from gcn2spv.reference.lanes import WAVE_SIZE
 from gcn2spv.reference.machine import Machine
 from gcn2spv.reference.wave import LDS_BYTES
@@ -21,10 +22,17 @@ def dispatch(machine: Machine, counts: tuple[int, int, int]) -> None:
     partial = [machine.field(f"COMPUTE_NUM_THREAD_{axis}", "NUM_THREAD_PARTIAL") for axis in _AXES]
     if 0 in full or prod(map(max, full, partial)) > _MOST_THREADS:
         raise MalformedError(f"COMPUTE_NUM_THREAD_X, _Y and _Z must give a group 1 to {_MOST_THREADS} threads")
-    for backwards in product(*map(range, reversed(counts))):
-        ids = backwards[::-1]
+    step = -1 if machine.backwards and not _numbers_its_waves(machine) else 1
+    for zyx in product(*(range(count)[::step] for count in reversed(counts))):
+        ids = zyx[::-1]
         sizes = [partial[a] if partial[a] and ids[a] == counts[a] - 1 else full[a] for a in range(3)]
         _run_group(machine, ids, sizes)
+
+
+def _numbers_its_waves(machine: Machine) -> bool:
+    """Ordered counters and scratch offsets follow the order in which groups are made."""
+    names = {inst.op.name for inst in Layout(machine.capture.shader()).instructions.values()}
+    return "ds_ordered_count" in names or machine.setting("cs", "RSRC2", "SCRATCH_EN") != 0
 
 
 def _run_group(machine: Machine, ids: tuple[int, ...], sizes: list[int]) -> None:

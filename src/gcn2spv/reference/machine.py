@@ -46,11 +46,14 @@ class Report:
 class Machine:
     """What lasts for a whole dispatch or draw."""
 
-    def __init__(self, capture: Capture, step_limit: int, trace: Callable[[str], None] | None, report: Report) -> None:
+    def __init__(
+        self, capture: Capture, step_limit: int, trace: Callable[[str], None] | None, report: Report, backwards: bool
+    ) -> None:
         self.capture = capture
+        self.backwards = backwards
         self.programs = {program.stage: program for program in capture.programs}
-        self.memory = Space(capture.memory.regions, report.unmapped)
-        self._gds = Space([(0, capture.gds)])
+        self.memory = Space(capture.memory.regions, report.unmapped, backwards)
+        self._gds = Space([(0, capture.gds)], None, backwards)
         self._step_limit = step_limit
         self._trace = trace
         self._report = report
@@ -69,7 +72,7 @@ class Machine:
 
     def group(self, lds_size: int = LDS_BYTES) -> Group:
         table = self.register("TA_CS_BC_BASE_ADDR" if "cs" in self.programs else "TA_BC_BASE_ADDR") << 8
-        return Group(self.memory, self._gds, Space([(0, bytearray(lds_size))]), lds_size, table)
+        return Group(self.memory, self._gds, Space([(0, bytearray(lds_size))], None, self.backwards), lds_size, table)
 
     def launch(self, group: Group, stage: Stage, system_sgprs: Sequence[int], lanes: int) -> Wave:
         """A wave whose SGPRs hold the user data, then `system_sgprs`, then the scratch offset if it is enabled."""
@@ -86,7 +89,8 @@ class Machine:
     def run(self, group: Group, stage: Stage) -> None:
         """Until every wave of the group has ended."""
         while live := [wave for wave in group.waves if wave.state is not State.ENDED]:
-            for wave in [wave for wave in live if wave.state is not State.AT_BARRIER] or _released(live):
+            ready = [wave for wave in live if wave.state is not State.AT_BARRIER] or _released(live)
+            for wave in reversed(ready) if self.backwards else ready:
                 self._take_turn(wave, self.programs[stage])
         group.waves.clear()  # they refer to the group, and should not wait for the collector
 

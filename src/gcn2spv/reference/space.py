@@ -16,7 +16,13 @@ _UNMAPPED_KEPT: Final = 1 << 16
 class Space:
     """Unmapped bytes read 0 and ignore writes; their blocks are added to `unmapped`."""
 
-    def __init__(self, regions: Iterable[tuple[int, bytearray]], unmapped: set[tuple[int, int]] | None = None) -> None:
+    def __init__(
+        self,
+        regions: Iterable[tuple[int, bytearray]],
+        unmapped: set[tuple[int, int]] | None = None,
+        backwards: bool = False,
+    ) -> None:
+        self._lane_order = slice(None, None, -1 if backwards else 1)
         self._regions = [(address, np.frombuffer(data, np.uint8)) for address, data in regions]
         self._starts = [address for address, _ in self._regions]
         self.unmapped = set() if unmapped is None else unmapped
@@ -46,12 +52,12 @@ class Space:
 
     def store(self, addresses: Array, on: Array, size: int, dwords: Array) -> None:
         data = np.ascontiguousarray(dwords.T, "<u4").view(np.uint8)
-        self._scatter(addresses[on, None] + np.arange(size), data[on, :size])
+        self._scatter(addresses[on, None][self._lane_order] + np.arange(size), data[on, :size][self._lane_order].copy())
 
     def update(self, addresses: Array, on: Array, size: int, change: Callable[[int, int], int]) -> Array:
         """Replaces each value by `change(old, lane)`, in lane order. Returns the old ones, as `load` does."""
         old = np.zeros((len(addresses), size), np.uint8)
-        for lane in np.flatnonzero(on).tolist():
+        for lane in np.flatnonzero(on)[self._lane_order].tolist():
             address = int(addresses[lane])
             data = self.mapped(address, size)
             if data is None:

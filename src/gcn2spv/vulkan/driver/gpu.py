@@ -25,8 +25,11 @@ _EXTENSIONS: Final = {
     "VK_EXT_shader_stencil_export": None,
     "VK_EXT_shader_viewport_index_layer": None,
 }
-# The package's default for this structure's type is wrong.
-_CORRECTED: Final = {"VkPhysicalDeviceVertexAttributeDivisorFeaturesKHR": {"sType": 1000190002}}
+# The package's defaults for these structures' types are wrong.
+_CORRECTED: Final = {
+    "VkPhysicalDeviceVertexAttributeDivisorFeaturesKHR": {"sType": 1000190002},
+    "VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR": {"sType": 1000203000},
+}
 # What the runner itself uses. Any other feature is on only if a plan asks for it, so that validation checks the plan.
 _ALWAYS: Final = frozenset(
     {
