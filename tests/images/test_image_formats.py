@@ -61,10 +61,10 @@ def test_loads_and_samples(forms):
 def test_comparisons_with_each_depth_format():
     batch = Batch()
     for form in FORMATS.values():
-        if form.depth_vulkan and form.bits[0] != 8:  # the reference compares X, which in 24_8 is the stencil
+        if form.depth_vulkan:
             image, address = batch.texture("2d", form.name, 1), [batch.random.random(64), *CENTRES]
             batch.add("image_sample_c_lz", image, address, sampler_words(compare=LESS), label=form.name)
-    assert len(batch.steps) == 4
+    assert len(batch.steps) == 5
     batch.check()
 
 
