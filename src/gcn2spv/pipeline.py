@@ -20,7 +20,7 @@ from gcn2spv.passes.dead_code import remove_dead_code
 from gcn2spv.passes.inference import infer_types
 from gcn2spv.passes.kills import remove_early_exits
 from gcn2spv.passes.outputs import unmask_outputs
-from gcn2spv.passes.simplify import simplify
+from gcn2spv.passes.simplify import cut_untaken_edges, simplify
 from gcn2spv.passes.stand_ins import settle_stand_ins
 from gcn2spv.passes.structure import structure
 from gcn2spv.passes.uniformity import find_uniform_values
@@ -40,12 +40,16 @@ def translate(
     dump: Dump | None = None,
     link: Link | None = None,
     inspect: Inspect | None = None,
+    adapt: Inspect | None = None,
 ) -> Translation:
-    """`dump` is given each pass's name and the IR after it, which is then also verified; `inspect` the last IR."""
+    """`dump` is given each pass's name and the IR after it, which is then also verified; `inspect` the last IR.
+
+    `adapt` may change the ports of that IR before it is emitted.
+    """
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _Pipeline(Context(shader, options or _DEFAULTS, link), dump, inspect).run()
+        return _Pipeline(Context(shader, options or _DEFAULTS, link), dump, inspect).run(adapt)
     except Error as error:
         error.file = error.file or shader.name or None
         raise
@@ -77,7 +81,7 @@ class _Pipeline:
         self.lifter = Lifter(context)
         self.flags = 0  # of the live operations
 
-    def run(self) -> Translation:
+    def run(self, adapt: Inspect | None) -> Translation:
         context = self.context
         w = self._lift()
         model = lanes.choose_model(w, self.flags)
@@ -89,11 +93,13 @@ class _Pipeline:
             w = self._lift_again(w)
         b, function = w.b, w.b.function
         lanes.apply_model(w, model, self.flags)
+        b.address = -1
         self._show("lanes", function)
-        if self.flags & (ops.CROSSES | ops.MODELLED) or model.name != lanes.INDEPENDENT or self._branches(function):
-            if model.name == lanes.INDEPENDENT:
-                unmask_outputs(b)
+        masked = model.name == lanes.INDEPENDENT and self.flags & (ops.CROSSES | ops.MODELLED) != 0
+        if masked:
+            unmask_outputs(b)
             simplify(b)
+        if cut_untaken_edges(b) or masked or model.name != lanes.INDEPENDENT:
             self.flags = remove_dead_code(function)
             self._show("simplify", function)
         assign_bindings(w, infer_types(function), self.flags & ops.MODELLED != 0 or model.name == lanes.FOLDED)
@@ -101,6 +107,8 @@ class _Pipeline:
             varyings.forget_unwritten(w, context.link)
         structure(b)
         self._show("structure", function)
+        if adapt is not None:
+            adapt(function)
         spirv = self._emit(w)
         if self.inspect is not None:
             self.inspect(function)
@@ -127,6 +135,7 @@ class _Pipeline:
             if (link.role == "gs" and copy_shader.learn_counts(link)) or (link.doubted and len(link.rings) > rings):
                 return self._lift_again(w)
             varyings.lower_varyings(w, link)
+        w.b.address = -1  # what a pass adds belongs to no instruction, unless the pass says so
         self.flags = remove_dead_code(function)
         if self.flags & ops.STANDS_IN:
             if not settle_stand_ins(w):
@@ -135,7 +144,7 @@ class _Pipeline:
         if self.flags & ops.WRITES:
             mark_aliases(function, self.context.options.buffers_may_alias)
         self._show("lift", function)
-        if self.flags & (ops.CROSSES | ops.WRITES | ops.MODELLED) or self.context.options.lane_model != "auto":
+        if self.flags & ops.CROSSES or (self.flags & (ops.WRITES | ops.MODELLED) and self._branches(function)):
             if find_uniform_values(function, w.b):
                 self.flags = remove_dead_code(function)
             if function.stage == "ps" and self.flags & ops.CROSSES and remove_early_exits(w.b):

@@ -4,7 +4,7 @@ import struct
 
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NONE, Function, Node, current
-from gcn2spv.ir.places import NOWHERE, Place
+from gcn2spv.ir.places import NOWHERE, Place, Resource
 from gcn2spv.ir.types import VOID, type_name
 
 
@@ -52,7 +52,8 @@ def _statement(node: Node, names: dict[int, str]) -> str:
 
 
 def _place(place: Place) -> str:
-    return f"@{place.name or place.number}"
+    binding = place.binding if isinstance(place, Resource) else None
+    return f"@{place.name or (binding and binding.name) or place.number}"
 
 
 def _name(node: Node, names: dict[int, str]) -> str:

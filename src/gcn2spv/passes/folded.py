@@ -68,6 +68,7 @@ class _Folder:
             for node in nodes:
                 self.b.address = node.address
                 self._place(node)
+            self.b.address = -1
             if len(block.successors) == 1 and self.turns > 1:
                 self._pass_on(block, block.successors[0])
         if self.turns > 1:
