@@ -90,4 +90,4 @@ def complete_state(shader: gcn2spv.Shader) -> State:
     for page, content in memory.items():
         mapped.map(page, content)
     user_data = [word or 0 for word in completion.user_data]
-    return State(replace(shader, user_data=user_data, read=mapped.read), len(plan.code), memory)
+    return State(replace(shader, user_data=user_data, read=mapped.read, partial=False), len(plan.code), memory)

@@ -80,6 +80,7 @@ class _Pipeline:
         self.inspect = inspect
         self.lifter = Lifter(context)
         self.flags = 0  # of the live operations
+        self.has_levels = False  # the uniformity pass has run
 
     def run(self, adapt: Inspect | None) -> Translation:
         context = self.context
@@ -92,6 +93,8 @@ class _Pipeline:
             self.lifter.phased = True
             w = self._lift_again(w)
         b, function = w.b, w.b.function
+        if model.name != lanes.INDEPENDENT and not self.has_levels:
+            find_uniform_values(function, b)
         lanes.apply_model(w, model, self.flags)
         b.address = -1
         self._show("lanes", function)
@@ -144,7 +147,10 @@ class _Pipeline:
         if self.flags & ops.WRITES:
             mark_aliases(function, self.context.options.buffers_may_alias)
         self._show("lift", function)
-        if self.flags & ops.CROSSES or (self.flags & (ops.WRITES | ops.MODELLED) and self._branches(function)):
+        self.has_levels = self.flags & ops.CROSSES != 0 or (
+            self.flags & (ops.WRITES | ops.MODELLED) != 0 and self._branches(function)
+        )
+        if self.has_levels:
             if find_uniform_values(function, w.b):
                 self.flags = remove_dead_code(function)
             if function.stage == "ps" and self.flags & ops.CROSSES and remove_early_exits(w.b):

@@ -2,6 +2,8 @@
 
 from typing import Final, final
 
+from mypy_extensions import mypyc_attr
+
 # Encodings. An opcode of VOP1, VOP2 or VOPC keeps that encoding in its table row when it is spelled as VOP3.
 SOP2: Final = 0
 SOPK: Final = 1
@@ -90,6 +92,7 @@ class Opcode:
 
 
 @final
+@mypyc_attr(acyclic=True)  # safe here, and only here: it links to nothing but a row of the table
 class Instruction:
     """Operands by encoding; the rest of each encoding is read through the properties below.
 

@@ -144,6 +144,7 @@ class Function:
         self.loops: list[Loop] = []
         self.places: list[Place] = []
         self.every_phi: list[Node] = []
+        self.waves = 1  # in a workgroup
         self.stamp = 0  # for `Node.mark`
         self.execution_model = 0
         self.execution_modes: list[list[int]] = []  # each a SPIR-V mode and its operands

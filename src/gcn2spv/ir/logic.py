@@ -2,38 +2,47 @@
 
 Masks that are equal get the same number, whatever scalar instructions built them, and "is every lane of this mask
 in that one" is one operation. The newest variable is on top, so narrowing a mask costs the same at any depth.
+Each function also carries its values on 60 fixed assignments, which refute most false claims at once.
 """
 
 from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
 
 NEVER: Final = 0
 ALWAYS: Final = 1  # the complement of any function is `function ^ 1`
 _TOO_HARD: Final = -1
 _STEPS: Final = 120  # for one operation; past it the answer is "not known", which is always safe
+_ALL_SAMPLES: Final = (1 << 60) - 1
+
+# The words of one decision. No product or shift below needs more than 63 bits, so both builds agree.
+_VARIABLE: Final = 0
+_LOW: Final = 1
+_HIGH: Final = 2
+_SAMPLES: Final = 3
+_BUCKETS: Final = 256
 
 
 @final
 class Logic:
     def __init__(self) -> None:
-        self._variable = [0]
-        self._low = [NEVER]
-        self._high = [NEVER]
-        self._unique: dict[tuple[int, int, int], int] = {}
-        self._conjunctions: dict[int, int] = {}
-        self._steps = 0
+        self._words = vec[i64]([0, NEVER, NEVER, 0])
+        self._unique = vec[i64]()  # open addressing; made on first use, as most shaders have no masks
+        self._conjunctions = vec[i64]()  # pairs of a key and a result, which newer ones overwrite
+        self._room: i64 = 0
+        self._steps: i64 = 0
+        self._random: i64 = 0x2545F491
 
     def fresh(self) -> int:
         """A function that nothing is known about. Its variable is named by the function itself."""
-        function = 2 * len(self._variable)
-        self._variable.append(function)
-        self._low.append(NEVER)
-        self._high.append(ALWAYS)
-        return function
+        function = len(self._words) >> 1
+        return self._add(function, NEVER, ALWAYS, self._draw() << 30 | self._draw())
 
     def both(self, a: int, b: int) -> int:
         self._steps = _STEPS
         result = self._both(a, b)
-        return self.fresh() if result == _TOO_HARD else result
+        return self.fresh() if result == _TOO_HARD else int(result)
 
     def either(self, a: int, b: int) -> int:
         return self.both(a ^ 1, b ^ 1) ^ 1
@@ -46,34 +55,91 @@ class Logic:
 
     def implies(self, a: int, b: int) -> bool:
         self._steps = _STEPS
-        return self._both(a, b ^ 1) == NEVER
+        return self._are_disjoint(a, b ^ 1)
 
-    def _both(self, a: int, b: int) -> int:
+    def agree(self, facts: int, a: int, b: int) -> bool:
+        """Whether `a` equals `b` wherever the facts hold."""
+        if a == b or facts == ALWAYS or self._samples(facts) & (self._samples(a) ^ self._samples(b)):
+            return a == b
+        return self.implies(self.both(facts, a), b) and self.implies(self.both(facts, b), a)
+
+    def _draw(self) -> i64:
+        self._random = (self._random * 1103515245 + 12345) & 0xFFFFFFFF
+        return (self._random ^ self._random >> 15) & 0x3FFFFFFF
+
+    def _add(self, variable: i64, low: i64, high: i64, samples: i64) -> int:
+        function = len(self._words) >> 1
+        self._words = append(append(append(append(self._words, variable), low), high), samples)
+        return function
+
+    def _samples(self, function: i64) -> i64:
+        samples = self._words[(function >> 1) * 4 + _SAMPLES]
+        return samples ^ _ALL_SAMPLES if function & 1 else samples
+
+    def _top(self, a: i64, b: i64) -> i64:
+        first, second = self._words[(a >> 1) * 4 + _VARIABLE], self._words[(b >> 1) * 4 + _VARIABLE]
+        return first if first > second else second
+
+    def _side(self, function: i64, variable: i64, side: i64) -> i64:
+        at = (function >> 1) * 4
+        return self._words[at + side] ^ (function & 1) if self._words[at + _VARIABLE] == variable else function
+
+    def _are_disjoint(self, a: i64, b: i64) -> bool:
+        if a == NEVER or b == NEVER or a == b ^ 1:
+            return True
+        if a == ALWAYS or b == ALWAYS or a == b or self._steps == 0 or self._samples(a) & self._samples(b):
+            return False
+        if a > b:
+            a, b = b, a
+        known = self._recall(a, b)
+        if known != _TOO_HARD:
+            return known == NEVER
+        self._steps -= 1
+        top = self._top(a, b)
+        if not self._are_disjoint(self._side(a, top, _LOW), self._side(b, top, _LOW)):
+            return False
+        if not self._are_disjoint(self._side(a, top, _HIGH), self._side(b, top, _HIGH)):
+            return False
+        self._memorise(a, b, NEVER)
+        return True
+
+    def _both(self, a: i64, b: i64) -> i64:
         if a > b:
             a, b = b, a
         if a == NEVER or a == b ^ 1:
             return NEVER
         if a == ALWAYS or a == b:
             return b
-        key = a << 30 | b
-        known = self._conjunctions.get(key, _TOO_HARD)
+        known = self._recall(a, b)
         if known != _TOO_HARD or self._steps == 0:
             return known
         self._steps -= 1
-        top = max(self._variable[a >> 1], self._variable[b >> 1])
-        low = self._both(self._side(a, top, self._low), self._side(b, top, self._low))
+        top = self._top(a, b)
+        low = self._both(self._side(a, top, _LOW), self._side(b, top, _LOW))
         if low == _TOO_HARD:
             return low
-        high = self._both(self._side(a, top, self._high), self._side(b, top, self._high))
+        high = self._both(self._side(a, top, _HIGH), self._side(b, top, _HIGH))
         if high == _TOO_HARD:
             return high
-        result = self._conjunctions[key] = self._decision(top, low, high)
+        result = self._decision(top, low, high)
+        self._memorise(a, b, result)
         return result
 
-    def _side(self, function: int, variable: int, sides: list[int]) -> int:
-        return sides[function >> 1] ^ (function & 1) if self._variable[function >> 1] == variable else function
+    def _entry(self, a: i64, b: i64) -> i64:
+        return (a * 40503 + b * 9973) & (len(self._conjunctions) - 2)
 
-    def _decision(self, variable: int, low: int, high: int) -> int:
+    def _recall(self, a: i64, b: i64) -> i64:
+        if len(self._unique) == 0:
+            self._grow()
+        at = self._entry(a, b)
+        return self._conjunctions[at + 1] if self._conjunctions[at] == a << 31 | b else _TOO_HARD
+
+    def _memorise(self, a: i64, b: i64, result: i64) -> None:
+        at = self._entry(a, b)
+        self._conjunctions[at] = a << 31 | b
+        self._conjunctions[at + 1] = result
+
+    def _decision(self, variable: i64, low: i64, high: i64) -> i64:
         if low == high:
             return low
         flip = low & 1
@@ -81,11 +147,34 @@ class Logic:
         high ^= flip
         if low == NEVER and high == ALWAYS:
             return variable ^ flip
-        key = (variable, low, high)
-        function = self._unique.get(key, 0)
+        bucket = self._bucket(variable, low, high)
+        function = self._unique[bucket]
         if function == 0:
-            function = self._unique[key] = 2 * len(self._variable)
-            self._variable.append(variable)
-            self._low.append(low)
-            self._high.append(high)
+            chosen = self._samples(variable)
+            function = self._add(variable, low, high, chosen & self._samples(high) | ~chosen & self._samples(low))
+            self._unique[bucket] = function
+            self._room -= 1
+            if self._room == 0:
+                self._grow()
         return function ^ flip
+
+    def _bucket(self, variable: i64, low: i64, high: i64) -> i64:
+        last: i64 = len(self._unique) - 1
+        bucket = ((variable * 40503 + low * 9973 + high * 613) * 2731 >> 7) & last
+        while True:
+            at = self._unique[bucket] * 2
+            words = self._words
+            if at == 0 or (words[at + _VARIABLE] == variable and words[at + _LOW] == low and words[at + _HIGH] == high):
+                return bucket
+            bucket = (bucket + 1) & last
+
+    def _grow(self) -> None:
+        old = self._unique
+        size: i64 = 4 * len(old) if len(old) else _BUCKETS
+        self._unique = vec[i64]([0] * size)
+        self._conjunctions = vec[i64]([0] * (2 * size))
+        self._room = size // 2 - len(old) // 2
+        for function in old:
+            if function:
+                words, at = self._words, function * 2
+                self._unique[self._bucket(words[at + _VARIABLE], words[at + _LOW], words[at + _HIGH])] = function

@@ -2,6 +2,9 @@
 
 from typing import Final
 
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from gcn2spv.ir.graph import NONE, Block, Function, Node
 from gcn2spv.ir.logic import ALWAYS, NEVER, Logic
 from gcn2spv.ir.ops import BOOL_CONST, COMMUTES, CONST, DOUBLE_CONST, GET, PHI, SET, Op
@@ -19,10 +22,10 @@ class Numbering:
         self.reuse = True  # off once passes have moved things
         self.logic = Logic()
         size = 128
-        while size < 3 * expected_nodes:
+        while size < 2 * expected_nodes:
             size *= 2
-        self._table = [NONE] * size
-        self._room = size // 2
+        self._table = vec[Node]([NONE] * size)
+        self._room = size // 8 * 5
         self.count = 2
         self.false = Node(BOOL_CONST, 1, _EVERYWHERE, 0, NONE, NONE, NONE)
         self.false.bits = NEVER
@@ -127,23 +130,23 @@ class Numbering:
             return False
         return node.block == self.block.number or self.function.by_number[node.block].dominates(self.block)
 
-    def _slot(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> int:
+    def _slot(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> i64:
         table = self._table
-        last = len(table) - 1
-        mixed = op.index * 7919 + a.number * 40503 + b.number * 9973 + c.number * 613 + (imm ^ imm >> 15 ^ imm >> 27)
-        slot = ((mixed & 0xFFFFFFF) * 0x9E3779B1 >> 28) & last
+        last: i64 = len(table) - 1
+        mixed: i64 = imm + op.index * 7919 + a.number * 40503 + b.number * 9973 + c.number * 613
+        slot = (((mixed ^ mixed >> 17) & 0xFFFFFFF) * 0x9E3779B1 >> 28) & last  # within 63 bits in both builds
         while True:
             node = table[slot]
             if node is NONE or (node.op is op and node.a is a and node.b is b and node.imm == imm and node.c is c):
                 return slot
             slot = (slot + 1) & last
 
-    def _remember(self, slot: int, node: Node) -> None:
+    def _remember(self, slot: i64, node: Node) -> None:
         self._table[slot] = node
         self._room -= 1
         if self._room == 0:
             old = self._table
-            self._table = [NONE] * (4 * len(old))
+            self._table = vec[Node]([NONE] * (4 * len(old)))
             self._room = len(old)
             for kept in old:
                 if kept is not NONE:

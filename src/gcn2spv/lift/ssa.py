@@ -48,7 +48,8 @@ class Ssa:
         if len(sources) == 1:
             w.slots = self._take(sources[0])
         elif sources:
-            sources.sort(key=_position)
+            if len(sources) > 2 or sources[0].position > sources[1].position:
+                sources.sort(key=_position)
             if block.is_header():
                 self._open_loop(block, sources[0])
             else:
@@ -99,9 +100,11 @@ class Ssa:
         first = states[0]
         differing: list[int] = []
         for other in states[1:]:
-            for slot in range(len(first)):
-                if other[slot] is not first[slot]:
+            slot = 0
+            for mine, theirs in zip(first, other):  # noqa: B905  (mypyc inlines only the plain form)
+                if mine is not theirs:
                     differing.append(slot)
+                slot += 1  # noqa: SIM113
         mask = first[EXEC_MASK]
         hoists = mask is not w.b.true and EXEC_MASK not in differing and not _skips_on(block, mask)
         merged = first.copy()

@@ -23,10 +23,8 @@ def remove_dead_code(function: Function) -> int:
     for block in reversed(function.blocks):
         block.condition = current(block.condition)
         block.condition.mark = live
-        nodes = block.nodes
         kept: list[Node] = []
-        for position in range(len(nodes) - 1, -1, -1):
-            node = nodes[position]
+        for node in reversed(block.nodes):
             if node.mark == live or (node.op.flags & EFFECT and node.forward is None):
                 kept.append(node)
                 flags |= node.op.flags

@@ -43,10 +43,10 @@ def find_obstacle(w: Wave, flags: int) -> Obstacle | None:
     steps = _STEPS_PER_NODE * b.count
     present = NONE
     for block in function.blocks:
-        for node in block.phis + block.nodes:
+        for node in block.phis + block.nodes if block.phis else block.nodes:
             if node.op is ops.PRESENT:
                 present = node
-            reason = _crossing(node, function.stage, flags)
+            reason = _crossing(node, function.stage)
             if reason:
                 return Obstacle(reason, max(node.address, block.address if node.op is ops.PHI else 0))
     if present is not NONE and not passenger.empty_lanes_stay_idle(b, present, steps):
@@ -63,7 +63,7 @@ def find_obstacle(w: Wave, flags: int) -> Obstacle | None:
     return obstacle
 
 
-def _crossing(node: Node, stage: str, flags: int) -> str:
+def _crossing(node: Node, stage: str) -> str:
     op = node.op
     if op.flags & ops.CROSSES and op is not ops.ANY:
         in_quads = op is ops.QUAD_ANY or (op is ops.SWIZZLE and node.imm & 0x8000 != 0)

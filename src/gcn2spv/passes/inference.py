@@ -23,9 +23,7 @@ def infer_types(function: Function) -> list[Node]:
                     phi.type = _made_as(phi)
     constants: list[Node] = []
     for block in reversed(function.blocks):
-        nodes = block.nodes
-        for position in range(len(nodes) - 1, -1, -1):
-            node = nodes[position]
+        for node in reversed(block.nodes):
             op = node.op
             if node.type == WORD:
                 _settle(node)

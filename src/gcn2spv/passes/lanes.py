@@ -43,7 +43,7 @@ def choose_model(w: Wave, flags: int) -> LaneModel:
 
 def barriers_are_uniform(function: Function) -> bool:
     """Whether all waves of a group come to the same barriers."""
-    branches = [block for block in function.blocks if block.condition.level != GROUP]
+    branches = [block for block in function.blocks if block.condition.level != GROUP and function.waves > 1]
     regions = Regions(function) if branches else None
     return regions is None or not any(regions.needs_company(block) for block in branches)
 

@@ -20,7 +20,7 @@ def simplify(b: Builder) -> None:
     function = b.function
     for _ in range(_SWEEPS):
         _sweep(b)
-        pruned = _prune(b)
+        pruned = cut_untaken_edges(b)
         if not pruned and not (function.loops and _settle_headers(b)):
             break
 
@@ -68,10 +68,6 @@ def _known(b: Builder, value: Node, facts: int) -> Node:
     )
 
 
-def _agree(b: Builder, facts: int, x: int, y: int) -> bool:
-    return x == y or (facts != ALWAYS and b.logic.implies(facts, b.logic.differ(x, y) ^ 1))
-
-
 def _settle_access(b: Builder, node: Node, mask: Node) -> None:
     node.mask = mask
     if mask is b.false and node.op.flags & ops.EFFECT:
@@ -115,17 +111,20 @@ def _settle_logic(b: Builder, node: Node, facts: int) -> None:
         node.bits = logic.differ(x.bits, y.bits)
     else:
         return
-    for simpler in (b.true, b.false, y, x):
-        if _agree(b, facts, node.bits, simpler.bits):
-            node.forward = simpler
-            return
-    for inverse in (y, x):
-        if op is not ops.NEGATE and _agree(b, facts, node.bits, inverse.bits ^ 1):
+    known = _known(b, node, facts)
+    if known is not node:
+        node.forward = known
+    elif logic.agree(facts, node.bits, y.bits):
+        node.forward = y
+    elif logic.agree(facts, node.bits, x.bits):
+        node.forward = x
+    elif op is not ops.NEGATE:
+        inverse = y if logic.agree(facts, node.bits ^ 1, y.bits) else x
+        if logic.agree(facts, node.bits ^ 1, inverse.bits):
             if inverse.op is ops.NEGATE:
                 node.forward = inverse.a
             else:
                 node.op, node.a, node.b, node.bits = ops.NEGATE, inverse, NONE, inverse.bits ^ 1
-            return
 
 
 def _settle_headers(b: Builder) -> bool:
@@ -169,7 +168,7 @@ def _equal_to_bool_phi(b: Builder, phi: Node, block: Block, edges: list[int]) ->
             for at, facts in enumerate(edges):
                 if block.predecessors[at].position >= block.position:  # by induction, it held on the way in
                     facts = b.logic.both(facts, b.logic.differ(phi.bits, candidate.bits) ^ 1)
-                fits = fits and _agree(b, facts, phi.args[at].bits, candidate.bits)
+                fits = fits and b.logic.agree(facts, phi.args[at].bits, candidate.bits)
             if fits:
                 return candidate
     for at, facts in enumerate(edges):
@@ -177,13 +176,14 @@ def _equal_to_bool_phi(b: Builder, phi: Node, block: Block, edges: list[int]) ->
     return None
 
 
-def _prune(b: Builder) -> bool:
-    """Cut the edges that constant conditions never take."""
+def cut_untaken_edges(b: Builder) -> bool:
+    """Those of constant conditions. True if there were any."""
     function = b.function
     pruned = False
     for block in function.blocks:
-        if block.condition.op is ops.BOOL_CONST:
-            unlink(block, block.successors[block.condition.imm])
+        condition = current(block.condition)
+        if condition.op is ops.BOOL_CONST:
+            unlink(block, block.successors[condition.imm])
             pruned = True
     if pruned:
         flow.analyse(function)

@@ -31,11 +31,13 @@ def _set_levels(function: Function) -> None:
     """Optimistic: a phi is uniform until an operand or a branch shows otherwise."""
     blocks = function.blocks
     for block in blocks:
-        for node in block.phis + block.nodes:
-            update_operands(node)
+        for phi in block.phis:
+            update_operands(phi)
+            phi.level = GROUP
+        for node in block.nodes if function.loops else []:
             node.level = GROUP
         block.condition = current(block.condition)
-    regions = Regions(function) if function.stage == "cs" and len(function.every_phi) > 0 else None
+    regions = Regions(function) if _waves_may_meet(function) and len(function.every_phi) > 0 else None
     parted = [False] * len(blocks)  # waves of one group may come here by different paths
     changed = True
     while changed:
@@ -48,6 +50,7 @@ def _set_levels(function: Function) -> None:
                 if level != phi.level:
                     phi.level, changed = level, True
             for node in block.nodes:
+                update_operands(node)
                 level = _level(node)
                 if level != node.level:
                     node.level, changed = level, True
@@ -55,6 +58,11 @@ def _set_levels(function: Function) -> None:
         if regions is not None:
             before, parted = parted, _parted_blocks(regions)
             changed = changed or parted != before
+
+
+def _waves_may_meet(function: Function) -> bool:
+    """Only a barrier cares whether a value is the same in all waves of a group."""
+    return function.stage == "cs" and function.waves > 1
 
 
 def _parted_blocks(regions: Regions) -> list[bool]:

@@ -18,7 +18,7 @@ A row is `(op, a, b, c)`. Operands name earlier rows unless the table says "numb
 | `select` | b if a is not 0, else c; only the chosen side is evaluated |
 """
 
-from typing import Final, final
+from typing import Any, Final, final
 
 NO_EXPRESSION: Final = -1
 
@@ -32,10 +32,10 @@ class Expressions:
         self._numbers: dict[tuple[str, int, int, int], int] = {}
 
     def add(self, op: str, a: int = 0, b: int = 0, c: int = 0) -> int:
-        row = (op, a, b, c)
-        number = self._numbers.get(row, NO_EXPRESSION)
-        if number == NO_EXPRESSION:
-            number = self._numbers[row] = len(self.rows)
+        row: Any = (op, a, b, c)  # as Any, compiled code boxes it once
+        count = len(self.rows)
+        number = self._numbers.setdefault(row, count)
+        if number == count:
             self.rows.append(row)
         return number
 

@@ -7,7 +7,7 @@ from librt.strings import BytesWriter, write_u32_le
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Block, Function, Node
 from gcn2spv.ir.places import IMAGE, SHARED, Resource
-from gcn2spv.ir.types import BOOL, FLOAT, SAME, UINT, VOID
+from gcn2spv.ir.types import BOOL, FLOAT, SAME, SCALAR, UINT, VOID
 from gcn2spv.plan.model import Plan
 from gcn2spv.spirv import capabilities, handlers  # noqa: F401
 from gcn2spv.spirv import code as spirv
@@ -86,18 +86,15 @@ class _Emitter:
             self._phi(phi, block)
         for phi in block.phis:
             self._cast(phi)
-        nodes = block.nodes
-        position = 0
-        while position < len(nodes):
-            node = nodes[position]
+        done = 0
+        for position, node in enumerate(block.nodes):
             mask = node.mask
             if mask is None or (mask.op is ops.BOOL_CONST and mask.imm):
                 self._node(node)
-                if node.wanted:
+                if node.wanted & ~(1 << (node.type & SCALAR)):
                     self._cast(node)
-                position += 1
-            else:
-                position = self._guarded(nodes, position, mask)
+            elif position >= done:
+                done = self._guarded(block.nodes, position, mask)
         block.last_label = code.label
         self._end(block)
 

@@ -38,7 +38,7 @@ def start(w: Wave, sgprs: list[Node], ordered: bool, phased: bool) -> list[Node]
     b.function.execution_model = _GL_COMPUTE
     w.group_threads = group_threads(context)
     w.lds_bytes = min(512 * context.register("COMPUTE_PGM_RSRC2", 15, 9), 65536)
-    waves = (w.group_threads + 63) // 64
+    waves = b.function.waves = (w.group_threads + 63) // 64
     counts = _vector_input(w, interface.NUM_WORKGROUPS)
     if phased:
         phases.begin_phases(w)
