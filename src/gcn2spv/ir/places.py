@@ -86,6 +86,8 @@ class Variable(Place):
         super().__init__("")
         self.type = kind
         self.length = length  # if not 0, an array of `type`
+        self.turn = 0  # SPIR-V ids: the counter of the last loop over lanes that used it, and the element's pointer
+        self.element = 0
 
 
 NOWHERE: Final = Place("")

@@ -18,6 +18,7 @@ from gcn2spv.ir.types import BOOL, LANE, UINT, VOID, WAVE, WORD
 from gcn2spv.lift import interface
 from gcn2spv.lift.wave import Wave
 from gcn2spv.passes.arrays import Lifetime, share_arrays
+from gcn2spv.passes.inference import natural_type
 from gcn2spv.passes.subgroup import Subgroup, swizzle_reach, swizzle_source
 
 
@@ -94,7 +95,7 @@ class _Folder:
         for block in list(function.blocks):
             varying = [phi for phi in block.phis if phi.level == LANE]
             for phi in varying:
-                self.arrays[phi.number] = Lifetime(self._variable(phi.type, self.turns))
+                self.arrays[phi.number] = Lifetime(self._variable(natural_type(phi), self.turns))
             for source in list(block.predecessors) if varying else []:
                 if len(source.successors) > 1:
                     split_edge(function, source, block)
@@ -202,7 +203,7 @@ class _Folder:
     def _array(self, value: Node) -> Lifetime:
         array = self.arrays.get(value.number)
         if array is None:
-            array = self.arrays[value.number] = Lifetime(self._variable(value.type, self.turns))
+            array = self.arrays[value.number] = Lifetime(self._variable(natural_type(value), self.turns))
             self._save(array, value, self.homes[value.number])
         return array
 

@@ -51,6 +51,11 @@ def _want(operand: Node, kind: int, user: Node) -> None:
         operand.wanted |= 1 << kind
 
 
+def natural_type(node: Node) -> int:
+    """Its type as far as that is known without looking at its readers."""
+    return _made_as(node) if node.type == WORD and (node.op is ops.PHI or node.op is ops.SELECT) else node.type
+
+
 def _made_as(node: Node) -> int:
     """The type that a phi's or a select's operands already have, or WORD."""
     for source in node.args if node.op is ops.PHI else [node.b, node.c]:

@@ -154,7 +154,12 @@ def _local_pointer(code: Code, node: Node) -> int:
         variable.variable = code.local(module.array(element, variable.length) if variable.length else element)
     if variable.length == 0:
         return variable.variable
-    return code.chain(spirv.FUNCTION, variable.type, [variable.variable, code.uint(node.a)])
+    index = code.uint(node.a)
+    if node.a.op is not ops.EACH_LANE:
+        return code.chain(spirv.FUNCTION, variable.type, [variable.variable, index])
+    if variable.turn != index:
+        variable.turn, variable.element = index, code.chain(spirv.FUNCTION, variable.type, [variable.variable, index])
+    return variable.element
 
 
 @emits(ops.GET)

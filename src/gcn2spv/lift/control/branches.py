@@ -41,8 +41,12 @@ def _set_skip(w: Wave, inst: Instruction) -> None:
 
 
 def _branch(w: Wave, condition: Node) -> None:
-    if len(w.b.block.successors) == 2:
-        w.b.block.condition = condition
+    block = w.b.block
+    if len(block.successors) == 2:
+        block.condition = condition
+        if condition.op is ops.NEGATE:
+            block.condition = condition.a
+            block.successors.reverse()
 
 
 @lifts("s_cbranch_scc0", "s_cbranch_scc1")
