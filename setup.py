@@ -30,6 +30,7 @@ TRANSLATION_PATH = [
     "limits.py",
     "translation.py",
     "pipeline.py",
+    "embedding.py",
 ]
 ON_ALL_CORES = "-flto=auto"  # the translation path is one C file, which GCC then splits up for code generation
 NO_COMPILER = (

@@ -89,25 +89,32 @@ struct Host {
         vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
         while (family + 1 < count && !(families[family].queueFlags & VK_QUEUE_COMPUTE_BIT)) family++;
         float priority = 1;
-        VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = family,
-                                      .queueCount = 1, .pQueuePriorities = &priority};
+        VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueFamilyIndex = family,
+                                      .queueCount = 1,
+                                      .pQueuePriorities = &priority};
         VkPhysicalDeviceFeatures features{.robustBufferAccess = VK_TRUE};
-        VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue, .pEnabledFeatures = &features};
+        VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                .queueCreateInfoCount = 1,
+                                .pQueueCreateInfos = &queue,
+                                .pEnabledFeatures = &features};
         check(vkCreateDevice(physical, &info, nullptr, &device));
     }
 
     void map_guest_memory() {
-        VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = GUEST_SIZE,
+        VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                .size = GUEST_SIZE,
                                 .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT};
         check(vkCreateBuffer(device, &info, nullptr, &buffer));
         VkMemoryRequirements needs;
         vkGetBufferMemoryRequirements(device, buffer, &needs);
         VkPhysicalDeviceMemoryProperties kinds;
         vkGetPhysicalDeviceMemoryProperties(physical, &kinds);
-        constexpr VkMemoryPropertyFlags wanted = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+        constexpr VkMemoryPropertyFlags wanted =
+            VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
         uint32_t kind = 0; // Vulkan promises that there is one
-        while (!(needs.memoryTypeBits >> kind & 1) || (kinds.memoryTypes[kind].propertyFlags & wanted) != wanted) kind++;
+        while (!(needs.memoryTypeBits >> kind & 1) || (kinds.memoryTypes[kind].propertyFlags & wanted) != wanted)
+            kind++;
         VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, kind};
         check(vkAllocateMemory(device, &allocation, nullptr, &memory));
         check(vkBindBufferMemory(device, buffer, memory, 0));
@@ -135,22 +142,33 @@ struct Pipeline {
         const gcn2spv_plan &plan = *translation.plan;
         std::vector<VkDescriptorSetLayoutBinding> bindings;
         for (const gcn2spv_binding *b = plan.bindings; b < plan.bindings + plan.binding_count; b++)
-            bindings.push_back({b->binding, VkDescriptorType(b->descriptor_type), b->count, VK_SHADER_STAGE_COMPUTE_BIT});
+            bindings.push_back(
+                {b->binding, VkDescriptorType(b->descriptor_type), b->count, VK_SHADER_STAGE_COMPUTE_BIT});
         VkDescriptorSetLayoutCreateInfo set_info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                                                 .bindingCount = uint32_t(bindings.size()), .pBindings = bindings.data()};
+                                                 .bindingCount = uint32_t(bindings.size()),
+                                                 .pBindings = bindings.data()};
         check(vkCreateDescriptorSetLayout(device, &set_info, nullptr, &set_layout));
-        VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, uint32_t(plan.push_constant_offset), plan.parameter_size};
-        VkPipelineLayoutCreateInfo layout_info{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, 1, &set_layout,
-                                               plan.push_constant_offset >= 0, &range};
+        VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, uint32_t(plan.push_constant_offset),
+                                  plan.parameter_size};
+        VkPipelineLayoutCreateInfo layout_info{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                               nullptr,
+                                               0,
+                                               1,
+                                               &set_layout,
+                                               plan.push_constant_offset >= 0,
+                                               &range};
         check(vkCreatePipelineLayout(device, &layout_info, nullptr, &layout));
 
         VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                      .codeSize = 4 * translation.word_count, .pCode = translation.words};
+                                      .codeSize = 4 * translation.word_count,
+                                      .pCode = translation.words};
         VkShaderModule module;
         check(vkCreateShaderModule(device, &code, nullptr, &module));
         VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .layout = layout};
         info.stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                      .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module, .pName = "main"};
+                      .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                      .module = module,
+                      .pName = "main"};
         check(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
         vkDestroyShaderModule(device, module, nullptr);
     }
@@ -162,13 +180,15 @@ struct Pipeline {
 };
 
 void write_descriptors(Host &host, VkDescriptorSet set, const gcn2spv_resources &resources) {
-    for (const gcn2spv_descriptor *d = resources.descriptors; d < resources.descriptors + resources.descriptor_count; d++) {
+    for (const gcn2spv_descriptor *d = resources.descriptors; d < resources.descriptors + resources.descriptor_count;
+         d++) {
         uint64_t offset = d->address - GUEST_BASE;
         if (d->binding->source > GCN2SPV_SOURCE_POINTER || d->is_null || offset >= GUEST_SIZE)
             stop("this example binds only buffers that lie in guest memory");
         VkDescriptorBufferInfo range{host.buffer, offset, std::min(d->size, GUEST_SIZE - offset)};
-        VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, d->binding->binding, d->element,
-                                   1, VkDescriptorType(d->binding->descriptor_type), nullptr, &range};
+        VkWriteDescriptorSet write{
+            VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,        nullptr, set,   d->binding->binding, d->element, 1,
+            VkDescriptorType(d->binding->descriptor_type), nullptr, &range};
         vkUpdateDescriptorSets(host.device, 1, &write, 0, nullptr);
     }
 }
@@ -200,7 +220,8 @@ void dispatch(Host &host, const Pipeline &pipeline, const gcn2spv_plan &plan, co
         vkCmdPushConstants(commands, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, uint32_t(plan.push_constant_offset),
                            plan.parameter_size, resources.parameters);
     vkCmdDispatch(commands, GROUPS, 1, 1);
-    VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
+    VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_SHADER_WRITE_BIT,
+                            VK_ACCESS_HOST_READ_BIT};
     vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
                          nullptr, 0, nullptr);
     check(vkEndCommandBuffer(commands));
@@ -228,7 +249,8 @@ void prepare_guest(Host &host, uint64_t output, uint32_t records) {
 } // namespace
 
 int main() {
-    if (gcn2spv_interface_version() != GCN2SPV_INTERFACE_VERSION) stop("libgcn2spv is not the one that this was built for");
+    if (gcn2spv_interface_version() != GCN2SPV_INTERFACE_VERSION)
+        stop("libgcn2spv is not the one that this was built for");
     Host host;
     const VkPhysicalDeviceLimits &limits = host.properties.limits;
     std::string options = "preset=portable features= vulkan=1.3";
@@ -256,7 +278,8 @@ int main() {
         if (!resources.fits) stop("the module does not fit this dispatch");
         dispatch(host, pipeline, *translation->plan, resources);
         for (uint32_t i = 0; i < 64 * GROUPS; i++)
-            if (host.at(output)[i] != (i < records ? i * i * FACTOR : UNTOUCHED)) stop("wrong word " + std::to_string(i));
+            if (host.at(output)[i] != (i < records ? i * i * FACTOR : UNTOUCHED))
+                stop("wrong word " + std::to_string(i));
         std::printf("%u words are right on %s\n", records, host.properties.deviceName);
     }
     gcn2spv_translation_destroy(translation);

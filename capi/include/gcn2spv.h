@@ -242,6 +242,11 @@ GCN2SPV_API gcn2spv_status gcn2spv_evaluate(gcn2spv_evaluator *evaluator, const 
 GCN2SPV_API gcn2spv_status gcn2spv_key(gcn2spv_evaluator *evaluator, const gcn2spv_plan *plan,
                                        const gcn2spv_state *state, uint64_t *key, gcn2spv_error *error);
 
+/* A GS's plan covers its copy shader too. This gives the state to evaluate it with, whose user data is `words`. */
+#define GCN2SPV_GEOMETRY_WORDS 34
+GCN2SPV_API gcn2spv_state gcn2spv_geometry_state(const gcn2spv_state *geometry, const gcn2spv_state *copy,
+                                                 uint32_t words[GCN2SPV_GEOMETRY_WORDS]);
+
 /* ---- Translating. The static library gcn2spv_plan lacks these. ---- */
 
 /* Where the runtime is. A process starts it once, so only the first translator's counts. */
@@ -285,6 +290,15 @@ typedef struct gcn2spv_translation {
 /* A translation may outlive its translator. Calls from several threads take turns. */
 GCN2SPV_API gcn2spv_status gcn2spv_translate(const gcn2spv_translator *translator, const gcn2spv_shader *shader,
                                              const gcn2spv_translation **translation, gcn2spv_error *error);
+/* Translates the stages of one draw together, which geometry and tessellation need. They share one descriptor set,
+ * and their push constants follow each other. `modules[n]` is for the VkShaderStageFlagBits `1 << n`, or NULL; its
+ * plan's `stage` says whose state to evaluate it with. Beside a GS, the VS is its copy shader, which joins the GS's
+ * module and is read through the GS's read function. */
+#define GCN2SPV_MODULE_COUNT 6
+GCN2SPV_API gcn2spv_status gcn2spv_translate_pipeline(const gcn2spv_translator *translator,
+                                                      const gcn2spv_shader *shaders, size_t shader_count,
+                                                      const gcn2spv_translation *modules[GCN2SPV_MODULE_COUNT],
+                                                      gcn2spv_error *error);
 GCN2SPV_API void gcn2spv_translation_destroy(const gcn2spv_translation *translation);
 
 #ifdef __cplusplus

@@ -268,6 +268,20 @@ gcn2spv_status gcn2spv_evaluate(gcn2spv_evaluator *evaluator, const gcn2spv_plan
     return GCN2SPV_OK;
 }
 
+gcn2spv_state gcn2spv_geometry_state(const gcn2spv_state *geometry, const gcn2spv_state *copy,
+                                     uint32_t words[GCN2SPV_GEOMETRY_WORDS]) {
+    for (size_t n = 0; n < 16; n++) {
+        words[n] = n < geometry->user_data_count ? geometry->user_data[n] : 0;
+        words[16 + n] = n < copy->user_data_count ? copy->user_data[n] : 0;
+    }
+    words[32] = (uint32_t)copy->entry;
+    words[33] = (uint32_t)(copy->entry >> 32);
+    gcn2spv_state state = *geometry;
+    state.user_data = words;
+    state.user_data_count = GCN2SPV_GEOMETRY_WORDS;
+    return state;
+}
+
 gcn2spv_status gcn2spv_evaluator_create(gcn2spv_evaluator **evaluator, gcn2spv_error *error) {
     if (!evaluator) return gcn2spv_fail(error, GCN2SPV_ARGUMENT, "a place for the evaluator is needed");
     *evaluator = calloc(1, sizeof **evaluator);

@@ -5,7 +5,7 @@
 #define MAX_STATE_ITEMS ((size_t)1 << 20)
 
 struct gcn2spv_translator {
-    PyObject *translate;
+    PyObject *bridge;
 };
 
 /* The bridge answers (0, result), or (status, (address, message)). Returns the result, borrowed from the answer. */
@@ -39,8 +39,8 @@ gcn2spv_status gcn2spv_translator_create(const char *options, const gcn2spv_runt
     gcn2spv_enter_python(&visit);
     PyObject *bridge = gcn2spv_import_bridge(runtime), *answer = NULL;
     if (bridge) answer = PyObject_CallMethod(bridge, "create", "iy", GCN2SPV_INTERFACE_VERSION, options ? options : "");
-    translator->translate = open_answer(answer, &status, error);
-    Py_XINCREF(translator->translate);
+    translator->bridge = open_answer(answer, &status, error);
+    Py_XINCREF(translator->bridge);
     Py_XDECREF(answer);
     Py_XDECREF(bridge);
     gcn2spv_leave_python(&visit);
@@ -54,7 +54,7 @@ void gcn2spv_translator_destroy(gcn2spv_translator *translator) {
     if (!translator) return;
     python_visit visit;
     gcn2spv_enter_python(&visit);
-    Py_DECREF(translator->translate);
+    Py_DECREF(translator->bridge);
     gcn2spv_leave_python(&visit);
     free(translator);
 }
@@ -78,22 +78,27 @@ static PyObject *read_guest(PyObject *capsule, PyObject *const *arguments, Py_ss
 
 static PyMethodDef read_method = {"read", (PyCFunction)(void (*)(void))read_guest, METH_FASTCALL, NULL};
 
-static PyObject *call_bridge(const gcn2spv_translator *translator, const gcn2spv_shader *shader) {
+/* The bridge's `Given`. */
+static PyObject *give_shader(const gcn2spv_shader *shader) {
     const gcn2spv_state *state = &shader->state;
     PyObject *capsule = PyCapsule_New((void *)state, NULL, NULL);
-    PyObject *read = capsule ? PyCFunction_New(&read_method, capsule) : NULL, *answer = NULL;
-    if (read) {
-        const char *user_data = state->user_data ? (const char *)state->user_data : "";
-        const char *registers = state->registers ? (const char *)state->registers : "";
-        answer = PyObject_CallFunction(translator->translate, "iKy#y#OKy", (int)shader->stage,
-                                       (unsigned long long)state->entry, user_data,
-                                       (Py_ssize_t)(4 * state->user_data_count), registers,
-                                       (Py_ssize_t)(8 * state->register_count), read,
-                                       (unsigned long long)shader->code_size, shader->name ? shader->name : "");
-    }
-    Py_XDECREF(read);
+    PyObject *read = capsule ? PyCFunction_New(&read_method, capsule) : NULL;
     Py_XDECREF(capsule);
-    return answer;
+    const char *user_data = state->user_data ? (const char *)state->user_data : "";
+    const char *registers = state->registers ? (const char *)state->registers : "";
+    return Py_BuildValue("iKy#y#NKy", (int)shader->stage, (unsigned long long)state->entry, user_data,
+                         (Py_ssize_t)(4 * state->user_data_count), registers, (Py_ssize_t)(8 * state->register_count),
+                         read, (unsigned long long)shader->code_size, shader->name ? shader->name : "");
+}
+
+static PyObject *give_shaders(const gcn2spv_shader *shaders, size_t count) {
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *given = give_shader(&shaders[i]);
+        if (given) PyList_SET_ITEM(list, (Py_ssize_t)i, given);
+        else Py_CLEAR(list);
+    }
+    return list;
 }
 
 static const char *next_text(const char **texts) {
@@ -133,25 +138,57 @@ static gcn2spv_status copy_result(PyObject *result, const gcn2spv_translation **
     return status;
 }
 
+static gcn2spv_status check_call(const gcn2spv_translator *translator, const gcn2spv_shader *shaders, size_t count,
+                                 const gcn2spv_translation **translations, gcn2spv_error *error) {
+    if (!translator || !shaders || !translations)
+        return gcn2spv_fail(error, GCN2SPV_ARGUMENT, "a translator, a shader and a place for the result are needed");
+    for (const gcn2spv_shader *shader = shaders; shader < shaders + count; shader++) {
+        if ((unsigned)shader->stage > GCN2SPV_STAGE_HS)
+            return gcn2spv_fail(error, GCN2SPV_ARGUMENT, "%d is not a stage", (int)shader->stage);
+        if (gcn2spv_check_state(&shader->state, error)) return GCN2SPV_ARGUMENT;
+        if (shader->state.user_data_count > MAX_STATE_ITEMS || shader->state.register_count > MAX_STATE_ITEMS)
+            return gcn2spv_fail(error, GCN2SPV_LIMIT, "a state has more than %zu words or registers", MAX_STATE_ITEMS);
+    }
+    return GCN2SPV_OK;
+}
+
 gcn2spv_status gcn2spv_translate(const gcn2spv_translator *translator, const gcn2spv_shader *shader,
                                  const gcn2spv_translation **translation, gcn2spv_error *error) {
     if (translation) *translation = NULL;
-    if (!translator || !shader || !translation)
-        return gcn2spv_fail(error, GCN2SPV_ARGUMENT, "a translator, a shader and a place for the result are needed");
-    if ((unsigned)shader->stage > GCN2SPV_STAGE_HS)
-        return gcn2spv_fail(error, GCN2SPV_ARGUMENT, "%d is not a stage", (int)shader->stage);
-    if (gcn2spv_check_state(&shader->state, error)) return GCN2SPV_ARGUMENT;
-    if (shader->state.user_data_count > MAX_STATE_ITEMS || shader->state.register_count > MAX_STATE_ITEMS)
-        return gcn2spv_fail(error, GCN2SPV_LIMIT, "the state has more than %zu words or registers", MAX_STATE_ITEMS);
-
+    gcn2spv_status status = check_call(translator, shader, 1, translation, error);
+    if (status) return status;
     python_visit visit;
     gcn2spv_enter_python(&visit);
-    gcn2spv_status status;
-    PyObject *answer = call_bridge(translator, shader);
+    PyObject *answer = PyObject_CallMethod(translator->bridge, "translate", "(N)", give_shader(shader));
     PyObject *result = open_answer(answer, &status, error);
     if (result) status = copy_result(result, translation, error);
     Py_XDECREF(answer);
     gcn2spv_leave_python(&visit);
+    return status;
+}
+
+gcn2spv_status gcn2spv_translate_pipeline(const gcn2spv_translator *translator, const gcn2spv_shader *shaders,
+                                          size_t count, const gcn2spv_translation *translations[GCN2SPV_MODULE_COUNT],
+                                          gcn2spv_error *error) {
+    for (size_t i = 0; translations && i < GCN2SPV_MODULE_COUNT; i++) translations[i] = NULL;
+    gcn2spv_status status = check_call(translator, shaders, count, translations, error);
+    if (status) return status;
+    python_visit visit;
+    gcn2spv_enter_python(&visit);
+    PyObject *given = give_shaders(shaders, count);
+    PyObject *answer = PyObject_CallMethod(translator->bridge, "translate_pipeline", "(N)", given);
+    PyObject *results = open_answer(answer, &status, error);
+    for (size_t i = 0; !status && i < GCN2SPV_MODULE_COUNT; i++) {
+        PyObject *result = PyList_GetItem(results, (Py_ssize_t)i);
+        if (!result) status = gcn2spv_python_failure(error);
+        else if (result != Py_None) status = copy_result(result, &translations[i], error);
+    }
+    Py_XDECREF(answer);
+    gcn2spv_leave_python(&visit);
+    for (size_t i = 0; status && i < GCN2SPV_MODULE_COUNT; i++) {
+        gcn2spv_translation_destroy(translations[i]);
+        translations[i] = NULL;
+    }
     return status;
 }
 

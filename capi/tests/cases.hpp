@@ -11,8 +11,9 @@
 #include <map>
 #include <vector>
 
-#define CHECK(condition) \
-    ((condition) ? (void)0 : (std::fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition), std::exit(1)))
+#define CHECK(condition)                                                                                               \
+    ((condition) ? (void)0                                                                                             \
+                 : (std::fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition), std::exit(1)))
 
 struct Case {
     gcn2spv_shader shader{};
@@ -51,8 +52,8 @@ inline std::deque<Case> load_cases(const char *path) {
         fill(c.registers);
         for (uint64_t count = number(); count > 0; count--) fill(c.memory[number()]);
         fill(c.plan);
-        c.shader.state = {entry, c.user_data.data(), c.user_data.size(), c.registers.data(), c.registers.size(),
-                          Case::read, &c};
+        c.shader.state = {
+            entry, c.user_data.data(), c.user_data.size(), c.registers.data(), c.registers.size(), Case::read, &c};
     }
     return cases;
 }

@@ -2,11 +2,13 @@
 
 import struct
 from dataclasses import astuple
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import gcn2spv
 from gcn2spv.capture import Memory
+from gcn2spv.embedding import VULKAN_STAGES
 from gcn2spv.gcn.registers import NUMBERS
 from gcn2spv.plan.packed import SOURCES, STAGES
 from gcn2spv.plan.resources import DESCRIPTOR_TYPES, VIEW_TYPES
@@ -48,7 +50,18 @@ def write_cases(path, cases):
 
 
 def expected(case, options=None):
-    return [" ".join(map(_text, fields)) for fields in _fields(case, options)]
+    return [
+        _text(fields) for fields in _fields(case.shader, case.plan, lambda: gcn2spv.translate(case.shader, options))
+    ]
+
+
+def expected_of_pipeline(cases):
+    pipeline = gcn2spv.translate_pipeline([case.shader for case in cases])
+    lines = {
+        name: list(map(_text, _fields(shader, None, partial(pipeline.translations.get, name))))
+        for name, shader in pipeline.shaders.items()
+    }
+    return [lines.get(name, []) for name in VULKAN_STAGES]
 
 
 def _text(field):
@@ -65,11 +78,10 @@ def _words(data):
     return struct.unpack(f"<{len(data) // 4}I", data)
 
 
-def _fields(case, options):
-    shader, plan = case.shader, case.plan
+def _fields(shader, plan, translate):
     try:
         if plan is None:
-            result = gcn2spv.translate(shader, options)
+            result = translate()
             plan = result.plan
             yield "spirv", *_words(result.spirv)
             yield "lanes", result.lane_model, result.lane_reason

@@ -9,10 +9,11 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from cases import expected, make_case, write_cases
+from cases import expected, expected_of_pipeline, make_case, write_cases
 
 import gcn2spv
 from gcn2spv.capture import Memory, parse
+from gcn2spv.embedding import VULKAN_STAGES
 
 ROOT = Path(__file__).parents[2]
 CORPUS = Path(os.environ.get("GCN2SPV_CORPUS", Path.home() / ".cache/gcn2spv/corpus"))
@@ -34,10 +35,12 @@ def run_on(program, cases, *arguments):
 def compare(program, cases, settings=None, options=None):
     """Returns how often each kind of line came up."""
     outputs = ("\n" + run_on(program, cases, *filter(None, [settings]))).split("\ncase")[1:]
+    wanted = expected_of_pipeline(cases) if settings == "pipeline" else [expected(case, options) for case in cases]
     kinds = Counter()
-    for case, output in zip(cases, outputs, strict=True):
-        for from_c, from_python in zip(output.strip("\n").split("\n"), expected(case, options), strict=True):
-            assert from_c == from_python, f"{case.name}\nC:      {from_c[:500]}\nPython: {from_python[:500]}"
+    names = VULKAN_STAGES if settings == "pipeline" else [case.name for case in cases]
+    for name, output, lines in zip(names, outputs, wanted, strict=True):
+        for from_c, from_python in zip(filter(None, output.split("\n")), lines, strict=True):
+            assert from_c == from_python, f"{name}\nC:      {from_c[:500]}\nPython: {from_python[:500]}"
             kinds[from_c.split()[0]] += 1
     print(dict(kinds))
     return kinds
@@ -60,7 +63,7 @@ def capture_cases(name, capture):
 
 
 def stored_cases():
-    paths = sorted([*ROOT.glob("tests/**/hazards/*.json"), *ROOT.glob("examples/captures/*.json")])
+    paths = sorted(ROOT.glob("tests/captures/hazards/*.json"))
     return [case for path in paths for case in capture_cases(path.name, parse(path.read_bytes(), path.name))]
 
 
@@ -96,6 +99,13 @@ def check_captures(program):
     assert compare(program, cases[::4], "preset=portable descriptor_set=0x2 features= texel_buffers=on", options)[
         "spirv"
     ]
+
+
+def check_pipelines(program):
+    kinds = Counter()
+    for path in sorted(ROOT.glob("examples/captures/*.json")):
+        kinds += compare(program, capture_cases(path.name, parse(path.read_bytes(), path.name))[::-1], "pipeline")
+    assert kinds["stream_out"] and kinds["parameters"] == kinds["spirv"] > 10
 
 
 def check_corpus(program):

@@ -20,7 +20,8 @@ static Case program(std::vector<uint32_t> code) {
 
 static gcn2spv_status translate(gcn2spv_translator *translator, Case c, gcn2spv_error &error,
                                 std::vector<uint32_t> *words = nullptr) {
-    gcn2spv_shader shader{GCN2SPV_STAGE_CS, {0x1000, c.user_data.data(), 4, c.registers.data(), 6, Case::read, &c}, 0, "naïve"};
+    gcn2spv_shader shader{
+        GCN2SPV_STAGE_CS, {0x1000, c.user_data.data(), 4, c.registers.data(), 6, Case::read, &c}, 0, "naïve"};
     const gcn2spv_translation *result;
     gcn2spv_status status = gcn2spv_translate(translator, &shader, &result, &error);
     CHECK(!status == !!result);

@@ -1,4 +1,5 @@
-// `measure CASES time` prints the cost of starting, then for each case that of a translation and of an evaluation.
+// `measure CASES time` prints the cost of starting, then that of a translation and of an evaluation for each case
+// whose number arrives on standard input.
 // `measure CASES soak N` translates N times on four threads, and fails if a result differs or memory grows.
 #include <unistd.h>
 
@@ -46,11 +47,13 @@ static const gcn2spv_translation *translate(const Case &c) {
 static void time_cases(const std::deque<Case> &cases) {
     gcn2spv_evaluator *evaluator;
     CHECK(!gcn2spv_evaluator_create(&evaluator, nullptr));
-    for (const Case &c : cases) {
-        double translating = best_of(9, 1, [&] { gcn2spv_translation_destroy(translate(c)); });
+    std::fflush(stdout);
+    for (size_t number; std::scanf("%zu", &number) == 1; std::fflush(stdout)) {
+        const Case &c = cases.at(number);
+        double translating = best_of(4, 1, [&] { gcn2spv_translation_destroy(translate(c)); });
         const gcn2spv_translation *result = translate(c);
         gcn2spv_resources resources;
-        double evaluating = best_of(9, 100, [&] {
+        double evaluating = best_of(4, 100, [&] {
             CHECK(!gcn2spv_evaluate(evaluator, result->plan, &c.shader.state, &resources, nullptr) && resources.fits);
         });
         std::printf("%f %f\n", translating, evaluating);

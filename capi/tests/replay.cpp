@@ -1,4 +1,5 @@
 // `replay CASES [OPTIONS]` prints every field that the library gives for each case, as cases.py's `expected` does.
+// With `pipeline` for the options, the cases are the stages of one draw.
 #include <iomanip>
 #include <iostream>
 
@@ -64,6 +65,43 @@ static void print_draw(gcn2spv_evaluator *evaluator, const gcn2spv_plan &plan, c
     if (resources.fits) words("parameters", resources.parameters, plan.parameter_size / 4);
 }
 
+static void print_translation(gcn2spv_evaluator *evaluator, const gcn2spv_translation *result,
+                              const gcn2spv_state &state) {
+    words("spirv", result->words, result->word_count);
+    line("lanes", result->lane_model, result->lane_reason);
+    for (size_t i = 0; i < result->note_count; i++)
+        line("note", result->notes[i].kind, result->notes[i].address, result->notes[i].text);
+    print_draw(evaluator, *result->plan, state);
+    gcn2spv_translation_destroy(result);
+}
+
+static void print_pipeline(gcn2spv_evaluator *evaluator, const std::deque<Case> &cases) {
+    gcn2spv_translator *translator;
+    CHECK(!gcn2spv_translator_create(nullptr, nullptr, &translator, nullptr));
+    std::vector<gcn2spv_shader> shaders;
+    for (const Case &c : cases) shaders.push_back(c.shader);
+    std::vector<const gcn2spv_translation *> results(GCN2SPV_MODULE_COUNT);
+    CHECK(gcn2spv_translate_pipeline(translator, shaders.data(), 0, results.data(), nullptr) == GCN2SPV_MALFORMED);
+    CHECK(!gcn2spv_translate_pipeline(translator, shaders.data(), shaders.size(), results.data(), nullptr));
+    gcn2spv_translator_destroy(translator);
+    auto state_of = [&](gcn2spv_stage stage) {
+        auto found = std::ranges::find(shaders, stage, &gcn2spv_shader::stage);
+        CHECK(found != shaders.end());
+        return found->state;
+    };
+    for (const gcn2spv_translation *result : results) {
+        line("case");
+        if (!result) continue;
+        uint32_t joined[GCN2SPV_GEOMETRY_WORDS];
+        gcn2spv_state state = state_of(result->plan->stage);
+        if (result->plan->stage == GCN2SPV_STAGE_GS) {
+            gcn2spv_state copy = state_of(GCN2SPV_STAGE_VS);
+            state = gcn2spv_geometry_state(&state, &copy, joined);
+        }
+        print_translation(evaluator, result, state);
+    }
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 2 || argc == 3);
     std::cout << std::setprecision(12);
@@ -71,6 +109,10 @@ int main(int argc, char **argv) {
     gcn2spv_translator *translator = nullptr;
     gcn2spv_error error;
     CHECK(!gcn2spv_evaluator_create(&evaluator, nullptr));
+    if (argc == 3 && !std::strcmp(argv[2], "pipeline")) {
+        print_pipeline(evaluator, load_cases(argv[1]));
+        return gcn2spv_evaluator_destroy(evaluator), 0;
+    }
     for (const Case &c : load_cases(argv[1])) {
         line("case");
         if (!c.plan.empty()) {
@@ -81,17 +123,13 @@ int main(int argc, char **argv) {
             continue;
         }
         const gcn2spv_translation *result;
-        gcn2spv_status status = translator ? GCN2SPV_OK : gcn2spv_translator_create(argv[2], nullptr, &translator, &error);
+        gcn2spv_status status =
+            translator ? GCN2SPV_OK : gcn2spv_translator_create(argv[2], nullptr, &translator, &error);
         if (status || (status = gcn2spv_translate(translator, &c.shader, &result, &error))) {
             line("error", status, error.address, error.message);
             continue;
         }
-        words("spirv", result->words, result->word_count);
-        line("lanes", result->lane_model, result->lane_reason);
-        for (size_t i = 0; i < result->note_count; i++)
-            line("note", result->notes[i].kind, result->notes[i].address, result->notes[i].text);
-        print_draw(evaluator, *result->plan, c.shader.state);
-        gcn2spv_translation_destroy(result);
+        print_translation(evaluator, result, c.shader.state);
     }
     gcn2spv_translator_destroy(translator);
     gcn2spv_evaluator_destroy(evaluator);

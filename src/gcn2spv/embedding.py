@@ -2,19 +2,23 @@
 
 import struct
 from dataclasses import fields, replace
-from functools import partial
-from typing import Any, Final, cast
+from typing import Any, Final, final
 
 from gcn2spv import pipeline
 from gcn2spv.errors import Error, LimitError, MalformedError, UnsupportedError
 from gcn2spv.gcn.registers import NAMES
 from gcn2spv.options import FEATURES, Options
 from gcn2spv.plan.packed import STAGES, pack
-from gcn2spv.shader import Reader, Shader, Stage
+from gcn2spv.shader import Reader, Shader
+from gcn2spv.translation import Translation
 
 INTERFACE_VERSION: Final = 1
+VULKAN_STAGES: Final = ["vertex", "tessellation_control", "tessellation_evaluation", "geometry", "fragment", "compute"]
 _SWITCHES: Final = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+_BLANK_SHADER: Final = vars(Shader(stage="cs", entry=0, read=lambda address, size: b""))
 
+Given = tuple[int, int, bytes, bytes, Reader, int, bytes]
+"""The fields of a `gcn2spv_shader`."""
 Answer = tuple[int, object]
 """0 with a result, or a `gcn2spv_status` with an address and a message."""
 
@@ -23,7 +27,7 @@ def create(version: int, settings: bytes) -> Answer:
     try:
         if version != INTERFACE_VERSION:
             raise UnsupportedError(f"the library has interface version {version}, and the package {INTERFACE_VERSION}")
-        return 0, partial(_translate, parse_options(settings.decode(errors="replace")))
+        return 0, Translator(parse_options(settings.decode(errors="replace")))
     except Error as error:
         return _refusal(error)
 
@@ -31,7 +35,7 @@ def create(version: int, settings: bytes) -> Answer:
 def parse_options(settings: str) -> Options:
     """Words of the form `name=value`, applied in order: a preset, a field of `Options`, or a feature."""
     options = Options()
-    defaults = {field.name: field.default for field in fields(Options)}
+    defaults: dict[str, object] = {field.name: field.default for field in fields(Options)}
     for position, setting in enumerate(settings.split()):
         name, _, text = setting.partition("=")
         changes: dict[str, Any] = {}
@@ -61,25 +65,56 @@ def _value(name: str, text: str, example: object) -> object:
         raise MalformedError(f"option {name} needs {wanted}, not {text!r}") from None
 
 
-def _translate(
-    options: Options, stage: int, entry: int, user_data: bytes, registers: bytes, read: Reader, size: int, name: bytes
-) -> Answer:
-    shader = Shader(
-        stage=cast(Stage, STAGES[stage]),
-        entry=entry,
-        read=read,
-        registers={NAMES[number]: value for number, value in struct.iter_unpack("II", registers) if number in NAMES},
-        user_data=memoryview(user_data).cast("I").tolist(),
-        code_size=size or None,
-        name=name.decode(errors="replace"),
-    )
-    try:
-        result = pipeline.translate(shader, options)
-    except Error as error:
-        return _refusal(error)
-    numbers = [struct.pack("qq", note.kind != "guess", _address(note.address)) for note in result.notes]
-    texts = "\0".join([result.lane_model, result.lane_reason, *(note.text for note in result.notes), ""])
-    return 0, (result.spirv, pack(result.plan), b"".join(numbers), texts.encode())
+@final
+class Translator:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    def translate(self, given: Given) -> Answer:
+        try:
+            return 0, _result(pipeline.translate(_shader(given), self.options))
+        except Error as error:
+            return _refusal(error)
+
+    def translate_pipeline(self, given: list[Given]) -> Answer:
+        """A result or None for each of `VULKAN_STAGES`."""
+        from gcn2spv import linking
+
+        try:
+            translations = linking.translate_pipeline([_shader(each) for each in given], self.options).translations
+        except Error as error:
+            return _refusal(error)
+        return 0, [_result(translations[name]) if name in translations else None for name in VULKAN_STAGES]
+
+
+def _shader(given: Given) -> Shader:
+    stage, entry, user_data, pairs, read, code_size, name = given
+    registers = {}
+    for start in range(0, len(pairs), 8):
+        register = NAMES.get(_word(pairs, start))
+        if register is not None:
+            registers[register] = _word(pairs, start + 4)
+    # Filled directly: a frozen dataclass's own constructor costs a twentieth of a small translation.
+    shader = object.__new__(Shader)
+    state = vars(shader)
+    state.update(_BLANK_SHADER)
+    state["stage"], state["entry"], state["read"], state["registers"] = STAGES[stage], entry, read, registers
+    state["user_data"] = [_word(user_data, start) for start in range(0, len(user_data), 4)]
+    state["code_size"], state["name"] = code_size or None, name.decode("utf-8", "replace")
+    return shader
+
+
+def _word(data: bytes, start: int) -> int:
+    return data[start] | data[start + 1] << 8 | data[start + 2] << 16 | data[start + 3] << 24
+
+
+def _result(translation: Translation) -> tuple[bytes, bytes, bytes, bytes]:
+    """The module, the plan, each note's kind and address, and the texts."""
+    numbers, texts = [], [translation.lane_model, translation.lane_reason]
+    for note in translation.notes:
+        numbers.append(struct.pack("qq", note.kind != "guess", _address(note.address)))
+        texts.append(note.text)
+    return translation.spirv, pack(translation.plan), b"".join(numbers), ("\0".join(texts) + "\0").encode()
 
 
 def _address(address: int | None) -> int:

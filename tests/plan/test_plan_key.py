@@ -63,7 +63,8 @@ def shaders(source):
     if source in PROGRAMS:
         return [written_shader(source)]
     capture = parse(source.read_bytes(), source.name)
-    return [capture.shader(stage) for stage in capture.stages]
+    linked = {"gs", "hs"} & set(capture.stages)  # the stages before the ps then cannot be translated alone
+    return [capture.shader(stage) for stage in capture.stages if stage == "ps" or not linked]
 
 
 def flipped(shader, place, bits):

@@ -14,10 +14,22 @@ from gcn2spv.plan.model import CalledCode, Plan
 
 _MULTIPLIER: Final = 0x9E3779B97F4A7C15
 _UNREADABLE: Final = 1 << 32  # unlike any word
+_digests: Final[dict[int, tuple[Options, bytes]]] = {}  # by identity, since hashing options is slow
 
 
-@lru_cache(maxsize=16)
 def _options_digest(options: Options) -> bytes:
+    known = _digests.get(id(options))
+    if known is not None:
+        return known[1]
+    digest = _digest_by_value(options)
+    if len(_digests) >= 16:
+        _digests.clear()
+    _digests[id(options)] = (options, digest)
+    return digest
+
+
+@lru_cache(maxsize=256)
+def _digest_by_value(options: Options) -> bytes:
     values = [getattr(options, field.name) for field in fields(options)]
     text = repr([__version__, *(sorted(value) if isinstance(value, frozenset) else value for value in values)])
     return blake2b(text.encode(), digest_size=16).digest()
