@@ -293,7 +293,8 @@ GCN2SPV_API gcn2spv_status gcn2spv_translate(const gcn2spv_translator *translato
 /* Translates the stages of one draw together, which geometry and tessellation need. They share one descriptor set,
  * and their push constants follow each other. `modules[n]` is for the VkShaderStageFlagBits `1 << n`, or NULL; its
  * plan's `stage` says whose state to evaluate it with. Beside a GS, the VS is its copy shader, which joins the GS's
- * module and is read through the GS's read function. */
+ * module and is read through the GS's read function. The geometry module that completes a rectangle list has no GS:
+ * evaluate it with the VS's state. */
 #define GCN2SPV_MODULE_COUNT 6
 GCN2SPV_API gcn2spv_status gcn2spv_translate_pipeline(const gcn2spv_translator *translator,
                                                       const gcn2spv_shader *shaders, size_t shader_count,
