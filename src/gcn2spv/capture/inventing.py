@@ -93,7 +93,7 @@ class Inventor:
                 then(a, 0 if op in ("ult", "slt") else _NEUTRAL.get(op, 0) if self._is_later(a, b) else value)
                 then(b, _inverse(op, value, self.value(a, index), second=True))
             else:
-                then(b, 0)
+                then(b, int(op == "shl"))  # a size that is given as a shift is seldom 1
                 then(a, _inverse(op, value, self.value(b, index), second=False))
         self._evaluator = None
 

@@ -367,8 +367,8 @@ def _filled(extents: list[Extent], seeder: Seeder) -> Memory:
 
 def _texels(texel: formats.Format, size: int, seeder: Seeder) -> bytes:
     if texel.number_format == formats.FLOAT and texel.bits[0] in (16, 32):
-        values = np.abs(seeder.floats(size // 2).view(np.float32)) % 1
+        values = seeder.floats(size // 2).view(np.float32)
         return values.astype(np.float16 if texel.bits[0] == 16 else np.float32).tobytes()[:size]
-    if texel.element_type != "float" and texel.bits[0] == 32:
+    if texel.element_type != "float" and texel.bits[0] == 32 and seeder.random.random() < 0.5:
         return np.array([seeder.integer() for _ in range(size // 4)], "<u4").tobytes()
     return seeder.bytes_of_noise(size)

@@ -116,7 +116,8 @@ class Seeder:
         return np.asarray(steps * _STEP, np.float32).view(np.uint32)
 
     def counters(self, count: int) -> NDArray[np.uint32]:
-        return self._generator.integers(*self._integers, count, np.uint32) * (self._generator.random(count) < 0.75)
+        integers = self._generator.integers(*self._integers, count)
+        return np.asarray(integers * (self._generator.random(count) < 0.75), np.uint32)
 
     def bytes_of_noise(self, size: int) -> bytes:
         return self._generator.bytes(size)
