@@ -7,8 +7,11 @@ from typing import Any, Final
 from gcn2spv import limits, pipeline
 from gcn2spv.errors import MalformedError
 from gcn2spv.gcn.registers import default_value, field_mask
+from gcn2spv.ir.graph import Function
+from gcn2spv.ir.places import Port
 from gcn2spv.lift.stages.link import COPY_ENTRY, COPY_USER_DATA, Link, Varying
 from gcn2spv.options import Options
+from gcn2spv.rectangles import draws_rectangles, translate_rectangles
 from gcn2spv.shader import UNLINKED_INPUTS, Note, Reader, Shader, Stage
 from gcn2spv.translation import Translation
 
@@ -54,6 +57,12 @@ def translate_pipeline(shaders: Iterable[Shader], options: Options | None = None
     tessellated = "hs" in linked
     translations: dict[str, Translation] = {}
     passed: list[Varying] = []
+    exported = [-1]
+
+    def note_exports(function: Function) -> None:
+        ports = [place for place in function.places if isinstance(place, Port) and place.output and place.used]
+        exported.append(sum({1 << port.location for port in ports if port.location >= 0 and not port.decorations}))
+
     for stage, name in names.items():
         role = "ds" if name == "tessellation_evaluation" else stage
         link = None if role in ("vs", "ps", "cs") else Link(role, passed)
@@ -61,7 +70,12 @@ def translate_pipeline(shaders: Iterable[Shader], options: Options | None = None
             link.tessellated = tessellated
         if link is not None and stage == "hs":
             link.wanted = pipeline.survey_domain(linked["es" if "es" in linked else "vs"], options)
-        translation = translations[name] = pipeline.translate(linked[stage], options, None, link)
+        if role == "vs" and draws_rectangles(linked[stage]):
+            translations |= translate_rectangles(linked[stage], options)
+        else:
+            given = exported[-1] if stage == "ps" else -1
+            translations[name] = pipeline.translate(linked[stage], options, None, link, note_exports, exported=given)
+        translation = translations[name]
         passed = link.outputs if link else []
         pushed = 4 * len(translation.plan.parameters) if translation.plan.push_constant_offset >= 0 else 0
         options = replace(
@@ -70,7 +84,10 @@ def translate_pipeline(shaders: Iterable[Shader], options: Options | None = None
             push_constant_offset=options.push_constant_offset + pushed,
             push_constant_size=options.push_constant_size - pushed,
         )
-    return Pipeline(translations, {name: linked[stage] for stage, name in names.items()})
+    states = {name: linked[stage] for stage, name in names.items()}
+    return Pipeline(
+        translations, {name: states.get(name) or replace(linked["vs"], stage="gs") for name in translations}
+    )
 
 
 def vulkan_stages(stages: Iterable[Stage]) -> dict[Stage, str]:

@@ -41,6 +41,7 @@ def translate(
     link: Link | None = None,
     inspect: Inspect | None = None,
     adapt: Inspect | None = None,
+    exported: int = -1,
 ) -> Translation:
     """`dump` is given each pass's name and the IR after it, which is then also verified; `inspect` the last IR.
 
@@ -49,8 +50,10 @@ def translate(
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _Pipeline(Context(shader, options or _DEFAULTS, link), dump, inspect).run(adapt)
+        return _Pipeline(Context(shader, options or _DEFAULTS, link, exported), dump, inspect).run(adapt)
     except Error as error:
+        if link is not None and link.in_copy_shader:
+            error.cause = f"in the copy shader: {error.cause}"
         error.file = error.file or shader.name or None
         raise
     finally:

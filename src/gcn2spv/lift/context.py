@@ -11,7 +11,7 @@ from gcn2spv.shader import Note, Shader
 
 @final
 class Context:
-    def __init__(self, shader: Shader, options: Options, link: Link | None = None) -> None:
+    def __init__(self, shader: Shader, options: Options, link: Link | None = None, exported: int = -1) -> None:
         self.shader = shader
         self.options = options
         self.stage: str = shader.stage
@@ -19,6 +19,7 @@ class Context:
         self.link = link  # to the neighbours, for the stages of geometry and tessellation
         if link is None and (self.stage == "es" or self.stage == "ls"):
             self.link = Link(self.stage, [])
+        self.exported = exported  # for a pixel shader: a bit for each parameter that the stage before it may have
         self.plan = Plan(shader.stage, shader.entry, options)
         self.rows = self.plan.expressions
         self.evaluator = Evaluator(self.rows, shader.user_data, shader.read, shader.entry)

@@ -17,7 +17,7 @@ from gcn2spv.ir.places import Port
 from gcn2spv.ir.reach import FAR, Reach
 from gcn2spv.ir.types import FLOAT, UINT
 from gcn2spv.lift import interface
-from gcn2spv.lift.stages import tessellation
+from gcn2spv.lift.stages import tessellation, vertex_ring
 from gcn2spv.lift.stages.link import ESGS_RING, FACTOR_RING, LDS, Link, Varying
 from gcn2spv.lift.wave import Wave
 from gcn2spv.passes.addresses import Addresses
@@ -63,6 +63,7 @@ class _Lowering:
                 if node.op is ops.RING_OFFSET:
                     node.forward = node.a
         remove_dead_code(function)
+        vertex_ring.settle_streams(w, link)
         self.loads = [node for block in function.blocks for node in block.nodes if node.op is ops.RING_LOAD]
         self.stores = [node for block in function.blocks for node in block.nodes if node.op is ops.RING_STORE]
         self.addresses = Addresses(w, [node.a for node in self.loads + self.stores], link.threads, link.shares_lds)

@@ -43,7 +43,9 @@ def append(program: Program, jumps: Jumps, link: Link) -> None:
         end = program.end = program.add([], _emit(link, stream))
         discovery = Discovery(jumps)
         discovery.program = program
+        link.in_copy_shader = True
         discovery.run_from(launch, region)
+        link.in_copy_shader = False
         for span in program.spans[first + 1 :]:
             span.step = span.step or _skip_other_streams(link)
         return end
@@ -59,13 +61,13 @@ def append(program: Program, jumps: Jumps, link: Link) -> None:
     program.end = _follow(program, last, None)
 
 
-def learn(link: Link, knew_start: bool) -> bool:
-    """After a lift: whether another would do better."""
+def learn_counts(link: Link) -> bool:
+    """After a lift: whether the next can unroll."""
     counts = [count.imm for count in link.counts if count.op is ops.CONST]
     if not link.vertex_counts and len(counts) == len(link.counts) and sum(counts) <= _MOST_UNROLLED:
         link.vertex_counts = counts
         return True
-    return link.streams != [0] and not knew_start and link.gsvs_start >= 0
+    return False
 
 
 def _streams(program: Program) -> list[int]:
@@ -125,6 +127,7 @@ def _launch(link: Link, stream: int) -> Step:
             w.set_sgpr(index, value)
         offset = b.shl(b.add(number, b.const(vertex_ring.stream_start(w, stream))), b.const(4))
         w.slots[VGPR] = rings.marked(w, GSVS_RING, offset)
+        link.in_copy_shader = True
 
     return step
 
@@ -139,7 +142,7 @@ def _follows_cut(w: Wave, number: Node) -> Node:
 
 def _emit(link: Link, stream: int) -> Step:
     def step(w: Wave) -> None:
-        w.slots = link.saved_slots.copy()
+        w.slots, link.in_copy_shader = link.saved_slots.copy(), False
         w.exec = w.slots[EXEC_MASK]
         _signal(w, link, ops.EMIT, w.b.true)
         w.slots[_VERTEX] = w.b.add(w.slots[_VERTEX], w.b.const(1))

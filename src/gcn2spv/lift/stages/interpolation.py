@@ -62,7 +62,9 @@ def _control(w: Wave, attribute: int) -> int:
     control = context.register_bits(name, 0x2073F, attribute & 31)
     if control & _SPRITE and not control & _UNMATCHED:
         if context.register("VGT_PRIMITIVE_TYPE", 0, 6) > _POINT_LIST:
-            return control & ~_SPRITE
+            control &= ~_SPRITE
+    if not context.exported >> (control & _LOCATION) & 1 and control & _PASSES_THROUGH != _UNMATCHED:
+        return control & _SPRITE | _UNMATCHED
     return control
 
 

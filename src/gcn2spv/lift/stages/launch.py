@@ -57,7 +57,8 @@ def start(w: Wave, program: Program, partly_filled: bool, phased: bool) -> None:
 
 
 def _start_linked(w: Wave, link: Link, sgprs: list[Node]) -> list[Node]:
-    link.present, link.copied_stream, link.skipped = w.exec, -1, set()
+    link.restart(w.exec)
+    w.b.address = 0
     if link.role == "es":
         if w.context.shader.registers.get("VGT_SHADER_STAGES_EN", 0) >> 3 & 3 == 1:
             raise UnsupportedError("this es shader is translated only as part of its pipeline", 0)

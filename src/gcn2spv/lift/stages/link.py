@@ -46,15 +46,23 @@ class Link:
         self.shares_lds = role == "ls" or role == "hs" or role == "ds"
         # What earlier lifts found out
         self.rings: dict[int, int] = {}  # by the row of a V#'s first word
-        self.gsvs_start = -1  # that row, of the V# through which the copy shader reads
         self.vertex_counts: list[int] = []  # of each stream, where all are constant
         # Of the lift in progress
         self.present = NONE
+        self.marks: dict[int, int] = {}  # by node; see `rings`
+        self.doubted = False  # an access may have been taken for the wrong kind, for want of `rings`
+        self.gsvs_start = -1  # the row of the first word of the V# through which the copy shader reads
+        self.stream_starts: list[Node] = []  # see `vertex_ring`
         self.vertices_in = 0
         self.threads = 1  # of a hull shader
         self.vertices_out = 1  # Vulkan's invocations of a hull shader
         self.streams: list[int] = []
         self.copied_stream = -1  # once the geometry shader's own code is done
+        self.in_copy_shader = False  # for messages
         self.counts: list[Node] = []
         self.saved_slots: list[Node] = []
         self.skipped: set[int] = set()  # the blocks of the copy shader that belong to other streams
+
+    def restart(self, present: Node) -> None:
+        self.present, self.marks, self.doubted, self.stream_starts = present, {}, False, []
+        self.copied_stream, self.in_copy_shader, self.skipped = -1, False, set()

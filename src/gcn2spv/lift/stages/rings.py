@@ -9,7 +9,7 @@ from typing import Final
 from gcn2spv.gcn.formats import find_format
 from gcn2spv.gcn.instruction import MTBUF, Instruction
 from gcn2spv.ir import ops
-from gcn2spv.ir.graph import Node
+from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import NOWHERE
 from gcn2spv.lift.memory.cells import set_vgprs
 from gcn2spv.lift.memory.transfer import Shape
@@ -18,6 +18,10 @@ from gcn2spv.lift.stages.link import ESGS_RING, GSVS_RING, LDS, Link
 from gcn2spv.lift.wave import Wave
 
 _NO_RING: Final = -1
+_UNMARKED: Final = -1
+_CIRCULAR: Final = -2  # depends on a phi that is being looked at
+_CERTAIN: Final = 1
+_MARK_DEPTH: Final = 200
 _REBUILT_DEPTH: Final = 12
 
 
@@ -45,15 +49,12 @@ def access_buffer(w: Wave, link: Link, inst: Instruction, shape: Shape, words: l
         set_vgprs(w, inst.dst, inst.dst_count, [])
         return True
     offset = w.vgpr(inst.src0 + inst.idxen) if inst.offen else b.zero
-    base, moved = _split_base(w, words[0])
+    base, moved = _split_base(w, link, words[0])
     scalar, start = b.add(w.src2(inst), moved), w.resources.tracer.row(base)
-    ring = _ring_of([offset, scalar])
+    by_offset, by_scalar = _mark(link, offset, 0), _mark(link, scalar, 0)
+    ring = _find_ring(w, link, inst, by_scalar if by_scalar >= 0 else max(by_offset, _UNMARKED), start)
     if ring == _NO_RING:
-        ring = link.rings.get(start, _NO_RING)
-        if ring == _NO_RING:
-            return False
-    elif start >= 0:
-        link.rings[start] = ring
+        return False
     if inst.idxen or inst.addr64 or inst.lds or shape.atomic >= 0 or not _moves_dwords(inst, shape):
         raise w.unsupported("a ring between stages can only be read and written in dwords, by offset")
     writes_only = ring == GSVS_RING if link.role == "gs" and link.copied_stream < 0 else link.role != "gs"
@@ -75,13 +76,13 @@ def access_buffer(w: Wave, link: Link, inst: Instruction, shape: Shape, words: l
     return True
 
 
-def _split_base(w: Wave, word: Node) -> tuple[Node, Node]:
+def _split_base(w: Wave, link: Link, word: Node) -> tuple[Node, Node]:
     """The first word of a V# without what was added to it along with a ring's offset, and that sum."""
     moved = w.b.zero
-    while _ring_of([word]) != _NO_RING:
+    while _mark(link, word, 0) >= 0 and _mark(link, word, 0) & _CERTAIN:
         if word.op is not ops.ADD:
             raise w.unsupported("the offset of a ring goes into this V# other than by addition")
-        in_first = word.b.op is ops.CONST or w.resources.tracer.row(word.b) < 0
+        in_first = word.b.op is ops.CONST or _mark(link, word.b, 0) >= 0
         word, moved = (word.a, w.b.add(moved, word.b)) if in_first else (word.b, w.b.add(moved, word.a))
     return word, moved
 
@@ -103,16 +104,39 @@ def _moves_dwords(inst: Instruction, shape: Shape) -> bool:
     return form is not None and list(form.bits) == [32] * shape.count
 
 
-def _ring_of(parts: list[Node]) -> int:
-    seen: set[int] = set()
-    while parts:
-        node = parts.pop()
-        if node.op is ops.RING_OFFSET:
-            return node.imm
-        if node.number not in seen and node.op is not ops.RING_LOAD and node.place is NOWHERE:
-            seen.add(node.number)
-            parts += [node.b, node.c] if node.op is ops.SELECT else [node.a, node.b, node.c, *node.args]
-    return _NO_RING
+def _find_ring(w: Wave, link: Link, inst: Instruction, mark: int, start: int) -> int:
+    """A register that was reused under masks may seem to keep its mark. Then the V# decides, whose row is `start`."""
+    if mark != _UNMARKED and mark & _CERTAIN:
+        if start >= 0:
+            link.rings[start] = mark >> 1
+        return mark >> 1
+    if start in link.rings or mark == _UNMARKED:
+        return link.rings.get(start, _NO_RING)
+    link.doubted = True
+    if start >= 0 and mark >> 1 in link.rings.values():
+        return _NO_RING
+    w.guess("whether an access is to a ring between stages is told by its glc bit")
+    return mark >> 1 if inst.glc else _NO_RING
+
+
+def _mark(link: Link, node: Node, depth: int) -> int:
+    """Twice the ring whose offset flows into a value, plus _CERTAIN if it does so on every path."""
+    if node.op is ops.RING_OFFSET:
+        return 2 * node.imm | _CERTAIN
+    if node is NONE or node.op is ops.RING_LOAD or node.place is not NOWHERE or depth == _MARK_DEPTH:
+        return _UNMARKED
+    mark = link.marks.get(node.number)
+    if mark is None:
+        link.marks[node.number] = _CIRCULAR
+        if node.op is ops.SELECT or node.op is ops.PHI:
+            sources = [_mark(link, source, depth + 1) for source in node.args or [node.b, node.c]]
+            sources = [each for each in sources if each != _CIRCULAR] or [_CIRCULAR]
+            mark = max(sources) & ~_CERTAIN if min(sources) != max(sources) else sources[0]
+        else:
+            parts = [_mark(link, part, depth + 1) for part in (node.a, node.b, node.c)]
+            mark = max(parts) if max(parts) != _UNMARKED else min(parts)
+        link.marks[node.number] = mark
+    return mark
 
 
 def _unmarked(w: Wave, node: Node, depth: int) -> Node:

@@ -6,10 +6,13 @@ copy shader finds dword n of the first lane 64 * n bytes in.
 
 from typing import Final
 
+from gcn2spv.errors import UnsupportedError
+from gcn2spv.ir import ops
 from gcn2spv.ir.graph import ALL_BITS, NONE, Node
 from gcn2spv.ir.places import OWN_SPACE, PRIVATE, Resource
 from gcn2spv.lift.memory import cells
 from gcn2spv.lift.stages.link import Link
+from gcn2spv.lift.tracing import Tracer
 from gcn2spv.lift.wave import Wave
 from gcn2spv.plan.evaluator import UNKNOWN
 from gcn2spv.plan.model import KeyWord
@@ -31,25 +34,28 @@ def store(w: Wave, link: Link, base: Node, scalar: Node, offsets: list[Node], da
     b = w.b
     start = b.lshr(scalar, b.const(6))
     if link.streams != [0]:
-        start = _start_among_streams(w, link, base, scalar)
+        start = b.append(ops.STREAM_START, b.add(base, scalar))
+        link.stream_starts.append(start)
     found = [_cell(w, b.add(cells.dword_index(b, offset), start)) for offset in offsets]
     cells.store_all(w, found, data, 4)
 
 
-def _start_among_streams(w: Wave, link: Link, base: Node, scalar: Node) -> Node:
-    """A stream is chosen by how far past the copy shader's V# a store begins."""
+def settle_streams(w: Wave, link: Link) -> None:
+    """A store's stream is told by how far past the copy shader's V# it begins, which is known once loops are whole."""
     context, b = w.context, w.b
-    if link.gsvs_start < 0:  # this lift will find it
-        return b.zero
-    row = w.resources.tracer.row(b.add(base, scalar))
-    if row >= 0:
-        row = context.rows.add("sub", row, link.gsvs_start)
-    distance = UNKNOWN if row < 0 else context.evaluator.value(row)
-    if distance == UNKNOWN:
-        raise w.unsupported("which stream this store belongs to depends on a V# that is not at hand")
-    context.plan.key_words.append(KeyWord(row, ALL_BITS, distance))
-    first = max([stream_start(w, stream) for stream in range(4) if _WAVE_BYTES * stream_start(w, stream) <= distance])
-    return b.const(first + (distance - _WAVE_BYTES * first) // 64)
+    tracer = Tracer(context.rows, b)  # the lift's own remembers loops as unknown
+    tracer.origins, tracer.constants = w.resources.tracer.origins, w.resources.tracer.constants
+    starts = [_WAVE_BYTES * stream_start(w, stream) for stream in range(4)] if link.stream_starts else []
+    for node in link.stream_starts:
+        row = tracer.row(node.a) if link.gsvs_start >= 0 else -1
+        if row >= 0:
+            row = context.rows.add("sub", row, link.gsvs_start)
+        distance = UNKNOWN if row < 0 else context.evaluator.value(row)
+        if distance == UNKNOWN:
+            raise UnsupportedError("the stream of this store depends on a V# that is not at hand", node.address)
+        context.plan.key_words.append(KeyWord(row, ALL_BITS, distance))
+        first = max([start for start in starts if start <= distance])
+        node.forward = b.const(first // _WAVE_BYTES + (distance - first) // 64)
 
 
 def _cell(w: Wave, index: Node) -> cells.Cell:
