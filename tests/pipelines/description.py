@@ -1,18 +1,18 @@
 """A GLSL pipeline of our own, with the data that it draws or dispatches."""
 
+import base64
 import hashlib
 import json
 import sys
-import tempfile
+import zlib
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from gcn2spv.capture import Target
 from gcn2spv.gcn.formats import DATA_FORMATS, NUMBER_FORMATS, find_format
-from support import ROOT, run_tool
+from support import ROOT
 
 sys.path.append(str(ROOT / "tools/radv"))
 
@@ -113,7 +113,10 @@ class Pipeline:
         return {stage: getattr(self, stage) for stage in STAGES if getattr(self, stage)}
 
     def modules(self):
-        return {stage: _compile_glsl(stage, source) for stage, source in self.sources().items()}
+        """The SPIR-V that RADV was given."""
+        return {
+            stage: reflect(zlib.decompress(base64.b64decode(text))) for stage, text in self.compiled()["spirv"].items()
+        }
 
     def surfaces(self):
         return {slot: each for slot, each in enumerate(self.targets) if each and self.frag}
@@ -145,12 +148,3 @@ class Pipeline:
     def compiled(self):
         assert self.is_compiled(), f"the fixture of {self.name} is out of date: run tools/radv/make_fixtures.py"
         return json.loads(self.fixture_path.read_text())
-
-
-@cache
-def _compile_glsl(stage, text):
-    with tempfile.TemporaryDirectory() as folder:
-        source, module = Path(folder, f"source.{stage}"), Path(folder, "module.spv")
-        source.write_text(f"#version 460\n{text}")
-        run_tool("glslang", "--target-env", "vulkan1.2", "-o", module, source)
-        return reflect(module.read_bytes())

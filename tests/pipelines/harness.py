@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
+import pytest
 
 from gcn2spv.capture import Capture, Draw, Target, pixels
 from gcn2spv.capture.compare import differences
@@ -143,6 +144,8 @@ def run_translation(staged, on=None, **changes):
 
 def assert_same_result(pipeline, **changes):
     """`changes` apply to the device's own options. Returns the capture as the GLSL leaves it."""
+    if "GL_ARB_shader_stencil_export" in pipeline.frag and "shaderStencilExport" not in device().options().features:
+        pytest.skip("the device cannot export stencil")
     staged = scene(pipeline)
     expected = run_original(staged)
     assert differences(staged.capture, expected), "the GLSL changes nothing"

@@ -130,6 +130,8 @@ EXPORT_DEPTH = "v_mov_b32 v4, 0.125\nv_mov_b32 v5, 0x2a07\nexp mrtz v4, v5, off,
     ],
 )
 def test_only_the_enabled_parts_of_mrtz_count(text, enable, stencil):
+    if "STENCIL" in enable and "shaderStencilExport" not in device().options().features:
+        pytest.skip("the device cannot export stencil")
     after = assert_engines_agree(drawn(text, None, {"DB_SHADER_CONTROL": {enable: 1}}, targets=[], depth=DEPTH), 1e-6)
     assert picture(after, "stencil")[INSIDE] == stencil
     assert (picture(after, "depth")[INSIDE] == 0.125) == (enable == "Z_EXPORT_ENABLE")

@@ -121,13 +121,28 @@ def test_an_export_that_the_host_lacks_is_dropped_with_a_note(options, missing):
     assert ("BuiltIn Layer" in module) == ("BuiltIn ViewportIndex" in module) == (not missing)
 
 
-@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (2, 1, 0)])
-def test_a_rectangle_is_completed_from_whichever_vertex_is_its_corner(order):
-    corners = floats((-0.75, -0.5, 0, 1), (0.5, -0.5, 0, 1), (-0.75, 0.25, 0, 1))[list(order)]
-    after = assert_engines_agree(drawn(PAINT, PASS, positions=corners, topology="rectangle_list"), TOLERANCE)
+CORNERS = floats((-0.75, -0.5, 0, 1), (0.5, -0.5, 0, 1), (-0.75, 0.25, 0, 1))
+
+
+@pytest.mark.parametrize("lacking", [set(), {"geometryShader"}], ids=["by_a_stage", "by_the_host"])
+@pytest.mark.parametrize("order", [[0, 1, 2], [1, 0, 2], [2, 1, 0]], ids=str)
+def test_a_rectangle_is_completed_from_whichever_vertex_is_its_corner(order, lacking):
+    capture = drawn(PAINT, PASS, positions=CORNERS[order], topology="rectangle_list")
+    options = device().options(features=device().options().features - lacking)
+    stages = gcn2spv.translate_pipeline(map(capture.shader, capture.stages), options).translations
+    assert ("geometry" in stages) == (not lacking) == (not stages["vertex"].notes)
+    after = assert_engines_agree(capture, TOLERANCE, options)
     inside = np.zeros((SIDE, SIDE), bool)
     inside[4:10, 2:12] = True
     assert (picture(after).any(axis=2) == inside).all()
+
+
+def test_a_rectangle_keeps_its_layer_and_clip_distances():
+    text = PASS.replace(" done", "") + "v_mov_b32 v9, 1\nexp pos1 off, off, v9, off\nexp pos2 v7, v4, off, off done"
+    registers = {"PA_CL_VS_OUT_CNTL": 0x640003}
+    capture = drawn(PAINT, text, registers, positions=CORNERS, topology="rectangle_list", layers=2)
+    layers = floats(*floats_at(assert_engines_agree(capture, 1e-2), OUTPUT, 8 * SIDE**2)).reshape(2, SIDE, SIDE, 4)
+    assert not layers[0].any() and np.flatnonzero(layers[1].any(axis=(0, 2))).tolist() == [8, 9, 10, 11]
 
 
 # s12 has the vertex count, s13 the write index, and s14 and s15 the offsets of buffers 0 and 3.

@@ -1,17 +1,31 @@
 """Compiles the GLSL pipelines of tests/pipelines/catalog with RADV, into tests/pipelines/fixtures."""
 
 import argparse
+import base64
 import json
 import subprocess
 import sys
+import tempfile
+import zlib
+from functools import cache
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 
 from radv_compile import Radv, State
+from reflection import Module, reflect
 
 from pipelines.catalog import PIPELINES
-from support import put_tools_on_path
+from support import put_tools_on_path, run_tool
+
+
+@cache
+def compile_glsl(stage: str, text: str) -> Module:
+    with tempfile.TemporaryDirectory() as folder:
+        source, module = Path(folder, f"source.{stage}"), Path(folder, "module.spv")
+        source.write_text(f"#version 460\n{text}")
+        run_tool("glslang", "-g0", "--target-env", "vulkan1.2", "-o", module, source)
+        return reflect(module.read_bytes())
 
 
 def main() -> None:
@@ -26,7 +40,11 @@ def main() -> None:
     llvm = PIPELINES[names[0]].llvm
     radv = Radv(llvm)
     for pipeline in (PIPELINES[name] for name in names if PIPELINES[name].llvm == llvm):
-        compiled = radv.compile(pipeline.modules(), State(**pipeline.state()))
+        modules = {stage: compile_glsl(stage, text) for stage, text in pipeline.sources().items()}
+        compiled = radv.compile(modules, State(**pipeline.state()))
+        compiled["spirv"] = {
+            stage: base64.b64encode(zlib.compress(each.spirv, 9)).decode() for stage, each in modules.items()
+        }
         pipeline.fixture_path.write_text(json.dumps({"digest": pipeline.digest(), **compiled}, indent=1) + "\n")
         print(pipeline.name)
     if others := [name for name in names if PIPELINES[name].llvm != llvm]:  # a process has one back end

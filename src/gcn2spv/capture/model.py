@@ -77,11 +77,12 @@ class Capture:
     def shader(self, stage: Stage | None = None) -> Shader:
         """One stage's shader, reading this capture's memory as it is at the time."""
         program = self.programs[self.stages.index(stage) if stage else 0]
+        shaped = "gs" in self.stages or (self.draw is not None and self.draw.topology == "rectangle_list")
         return Shader(
             stage=program.stage,
             entry=int(program.entry),
             read=self.memory.read,
-            registers=self._registers_with_topology() if "gs" in self.stages else self.registers,
+            registers=self._registers_with_topology() if shaped else self.registers,
             user_data=[int(word) for word in program.user_data],
             code_size=program.code_size,
             name=self.name,

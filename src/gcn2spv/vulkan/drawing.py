@@ -54,7 +54,13 @@ class Drawing:
         if self._front and not rectangles:
             self._record_exports(self._pass(None, draw.exports.parameters if draw.exports else None, True))
             return
-        # Vulkan has no rectangles, so their vertices are shaded first and drawn afterwards, as given ones are.
+        if "gs" in self._translations and "gs" not in self._front:  # it completes the rectangles
+            if draw.exports:
+                self._record_exports(self._pass(None, draw.exports.parameters, False))
+            self._front["gs"] = "geometry"
+            self._pass(None, None, True)
+            return
+        # With no such stage, their vertices are shaded first and drawn afterwards, as given ones are.
         read = helpers.pixel_inputs(self._pixel)[0] if self._pixel else 0
         parameters = max(read, draw.exports.parameters if draw.exports else 0)
         if rectangles and len(self._front) > 1:
@@ -113,7 +119,7 @@ class Drawing:
         draw = self._draw
         shaders = link_state([self._capture.shader(stage) for stage in self._capture.stages])
         for stage, name in self._front.items():
-            binder.add(name, shaders[stage], self._translations[stage])
+            binder.add(name, shaders.get(stage) or shaders["vs"], self._translations[stage])
             binder.job.features.update([_STAGE_FEATURES[name]] if name in _STAGE_FEATURES else [])
         raster.stream_out = binder.stream_out
         raster.inputs, raster.base_vertex = binder.vertex_inputs, draw.base_vertex
