@@ -21,6 +21,7 @@ class DeviceInfo(NamedTuple):
     features: frozenset[str]
     subgroup_sizes: tuple[int, ...]  # that a compute pipeline can require, the device's own first
     limits: dict[str, int]
+    tick_nanoseconds: float = 1.0  # of a timestamp
 
 
 class Span(NamedTuple):
@@ -145,3 +146,5 @@ class Job:
     modules: list[Module] = field(default_factory=list)
     groups: tuple[int, int, int] = (0, 0, 0)
     raster: Raster | None = None
+    timestamps: Span | None = None
+    """Room for pairs of 64-bit ticks. The work is done once for each pair, which receives its start and its end."""

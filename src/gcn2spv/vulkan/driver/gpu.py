@@ -190,6 +190,7 @@ class Gpu:
             features=frozenset(features),
             subgroup_sizes=tuple(sorted(sizes, key=lambda size: size != eleven.subgroupSize)),
             limits=_numbers(core.properties.limits),
+            tick_nanoseconds=core.properties.limits.timestampPeriod,
         )
 
     def open(self, features: set[str]) -> Any:

@@ -12,10 +12,12 @@ _GRAPHICS = vk.VK_PIPELINE_BIND_POINT_GRAPHICS
 _DIVISOR_STATE = 1000190001  # the package's default for this structure's type is wrong
 
 
-def draw(resources: Resources, commands: Any, modules: list[Module], raster: Raster) -> None:
-    colors = [raster.colors.get(slot) for slot in range(max(raster.colors, default=-1) + 1)]
+def bind_graphics(resources: Resources, commands: Any, modules: list[Module], raster: Raster) -> None:
     layout = resources.bind(commands, modules, _GRAPHICS)
-    vk.vkCmdBindPipeline(commands, _GRAPHICS, _pipeline(resources, layout, modules, raster, colors))
+    vk.vkCmdBindPipeline(commands, _GRAPHICS, _pipeline(resources, layout, modules, raster, _colors(raster)))
+
+
+def draw(resources: Resources, commands: Any, raster: Raster) -> None:
     heap, device = resources.heap, resources.scope.device
     for number, source in enumerate(raster.inputs):
         vk.vkCmdBindVertexBuffers2(commands, number, 1, [heap], [source.data.offset], [source.data.size], None)
@@ -24,7 +26,7 @@ def draw(resources: Resources, commands: Any, modules: list[Module], raster: Ras
     rendering = vk.VkRenderingInfo(
         renderArea=_area(raster),
         layerCount=raster.layers,
-        pColorAttachments=[_attachment(resources, color.view if color else None) for color in colors],
+        pColorAttachments=[_attachment(resources, color.view if color else None) for color in _colors(raster)],
         pDepthAttachment=[depth],
         pStencilAttachment=[depth] if raster.stencil else None,
     )
@@ -46,6 +48,10 @@ def draw(resources: Resources, commands: Any, modules: list[Module], raster: Ras
         counters = (1, [heap], [raster.feedback_counter]) if raster.feedback else (0, None, None)
         vk.vkGetDeviceProcAddr(device, "vkCmdEndTransformFeedbackEXT")(commands, 0, *counters)
     vk.vkCmdEndRendering(commands)
+
+
+def _colors(raster: Raster) -> list[Attachment | None]:
+    return [raster.colors.get(slot) for slot in range(max(raster.colors, default=-1) + 1)]
 
 
 def _area(raster: Raster) -> Any:

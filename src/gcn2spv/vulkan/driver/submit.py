@@ -1,12 +1,14 @@
 """Runs one job: copy in, dispatch or draw, copy out."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import vulkan as vk
 
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.vulkan.driver.gpu import Gpu, Scope
-from gcn2spv.vulkan.driver.raster import draw
+from gcn2spv.vulkan.driver.raster import bind_graphics, draw
 from gcn2spv.vulkan.driver.resources import Resources, aspects
 from gcn2spv.vulkan.helpers import sample_copy
 from gcn2spv.vulkan.job import Descriptor, Image, Job, Module, Plane, Span, View
@@ -64,9 +66,15 @@ def _record(resources: Resources, commands: Any, job: Job) -> None:
     _barrier(commands, [])
 
     if job.raster:
-        draw(resources, commands, job.modules, job.raster)
+        bind_graphics(resources, commands, job.modules, job.raster)
+        work = partial(draw, resources, commands, job.raster)
     else:
-        _dispatch(resources, commands, job.modules[0], job.groups)
+        _bind_compute(resources, commands, job.modules[0])
+        work = partial(_dispatch, resources, commands, job.groups)
+    if job.timestamps:
+        _time(resources, commands, work, job.timestamps)
+    else:
+        work()
 
     _barrier(commands, [])
     for number, image in enumerate(job.images):
@@ -83,14 +91,30 @@ def _barrier(commands: Any, transitions: list[Any]) -> None:
     vk.vkCmdPipelineBarrier(commands, _ALL, _ALL, 0, 1, [everything], 0, None, len(transitions), transitions or None)
 
 
-def _dispatch(resources: Resources, commands: Any, module: Module, groups: tuple[int, int, int]) -> None:
-    info = resources.scope.gpu.info
-    if any(count > info.limits[f"maxComputeWorkGroupCount{axis}"] for axis, count in enumerate(groups)):
-        raise UnsupportedError(f"{info.name} cannot dispatch {' x '.join(map(str, groups))} workgroups")
+def _time(resources: Resources, commands: Any, work: Callable[[], None], timestamps: Span) -> None:
+    count = timestamps.size // 8
+    pool = resources.scope.create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=count)
+    vk.vkCmdResetQueryPool(commands, pool, 0, count)
+    for query in range(0, count, 2):
+        vk.vkCmdWriteTimestamp(commands, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query)
+        work()
+        vk.vkCmdWriteTimestamp(commands, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query + 1)
+        _barrier(commands, [])
+    flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
+    vk.vkCmdCopyQueryPoolResults(commands, pool, 0, count, resources.heap, timestamps.offset, 8, flags)
+
+
+def _bind_compute(resources: Resources, commands: Any, module: Module) -> None:
     point = vk.VK_PIPELINE_BIND_POINT_COMPUTE
     layout = resources.bind(commands, [module], point)
     stage = resources.stage(module)
     vk.vkCmdBindPipeline(commands, point, resources.scope.pipeline("Compute", stage=stage, layout=layout))
+
+
+def _dispatch(resources: Resources, commands: Any, groups: tuple[int, int, int]) -> None:
+    info = resources.scope.gpu.info
+    if any(count > info.limits[f"maxComputeWorkGroupCount{axis}"] for axis, count in enumerate(groups)):
+        raise UnsupportedError(f"{info.name} cannot dispatch {' x '.join(map(str, groups))} workgroups")
     vk.vkCmdDispatch(commands, *groups)
 
 
@@ -104,7 +128,8 @@ def _copy_image(resources: Resources, commands: Any, number: int, into_image: bo
             Descriptor(0, 0, "storage_image", [View(number, "storage", "2d_array", raw, layers=image.slices)]),
             Descriptor(0, 1, "storage_texel_buffer", [texels]),
         ]
-        _dispatch(resources, commands, Module("compute", sample_copy(image.samples, into_image), descriptors), groups)
+        _bind_compute(resources, commands, Module("compute", sample_copy(image.samples, into_image), descriptors))
+        _dispatch(resources, commands, groups)
         return
     regions = [_region(image, plane) for plane in image.planes]
     if into_image:
