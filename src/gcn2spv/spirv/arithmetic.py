@@ -6,12 +6,12 @@ from gcn2spv.ir import float_ops, ops
 from gcn2spv.ir.graph import Node
 from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT, vector
 from gcn2spv.spirv import capabilities
-from gcn2spv.spirv.code import CONSTRUCT, EXTRACT, LOAD, SELECT, Code, emits
+from gcn2spv.spirv.code import BITCAST, CONSTRUCT, EXTRACT, LOAD, SELECT, Code, emits
 from gcn2spv.spirv.module import PRIVATE, Module
 
 _CONSTANT_COMPOSITE: Final = 44
 _STRUCT: Final = 30
-_SUB: Final = 130
+_MULTIPLY: Final = 133
 _UMUL_EXTENDED: Final = 151
 _SMUL_EXTENDED: Final = 152
 _EQUAL: Final = 170
@@ -20,7 +20,9 @@ _AND: Final = 199
 _SIGNED_ZERO_INF_NAN_PRESERVE: Final = 4461
 
 # GLSL.std.450
+_TRUNCATE: Final = 3
 _ABS: Final = 4
+_CLAMP: Final = 43
 _PACK_HALF: Final = 58
 _PACK_DOUBLE: Final = 59
 _UNPACK_HALF: Final = 62
@@ -28,7 +30,9 @@ _UNPACK_DOUBLE: Final = 65
 
 _FLOAT2: Final = vector(FLOAT, 2)
 _UINT2: Final = vector(UINT, 2)
-_SMALLEST_HALF: Final = 0x33800000  # as a float
+_SMALLEST_HALF: Final = 0x33800000  # these three as floats
+_SMALLEST_NORMAL_HALF: Final = 0x38800000
+_LARGEST_HALF: Final = 0x477FE000
 _TWO_OVER_PI: Final = (
     "a2f9836e4e441529fc2757d1f534ddc0db6295993c439041fe5163abdebbc561b7246e3a424dd2e006492eea09d1921c"
     "fe1deb1cb129a73ee88235f52ebb4484e99c7026b45f7e413991d639835339f49c845f8bbdf9283b1ff897ffde05980f"
@@ -66,16 +70,26 @@ def _flush(code: Code, node: Node) -> int:
 
 @emits(ops.PACK_HALVES)
 def _pack_halves(code: Code, node: Node) -> int:
-    """The host may round either way, so step back each half that grew. That also turns an overflow into 65504."""
-    module = code.module
+    """Cuts each float to one that a half holds exactly, so the host has nothing to round.
+
+    Packing first and correcting after would be shorter, but NVIDIA's driver takes unpack(pack(x)) for x.
+    """
     exact = code.op2(CONSTRUCT, _FLOAT2, code.float(node.a), code.float(node.b))
-    packed = code.glsl(_PACK_HALF, UINT, [exact])
-    rounded = code.glsl(_ABS, _FLOAT2, [code.glsl(_UNPACK_HALF, _FLOAT2, [packed])])
-    grew = code.op2(_LESS_THAN, vector(BOOL, 2), code.glsl(_ABS, _FLOAT2, [exact]), rounded)
-    smallest = module.constant(FLOAT, _SMALLEST_HALF)
-    step = module.shared_constant(_CONSTANT_COMPOSITE, module.type(_FLOAT2), [smallest, smallest])
-    steps = code.op(SELECT, _FLOAT2, [grew, step, module.zero(_FLOAT2)])
-    return code.op2(_SUB, UINT, packed, code.glsl(_PACK_HALF, UINT, [steps]))
+    size = code.glsl(_ABS, _FLOAT2, [exact])
+    bounds = [_pair(code, FLOAT, _LARGEST_HALF | 1 << 31), _pair(code, FLOAT, _LARGEST_HALF)]
+    bits = code.op1(BITCAST, _UINT2, code.glsl(_CLAMP, _FLOAT2, [exact, *bounds]))
+    normal = code.op1(BITCAST, _FLOAT2, code.op2(_AND, _UINT2, bits, _pair(code, UINT, 0xFFFFE000)))
+    steps = code.glsl(_TRUNCATE, _FLOAT2, [code.op2(_MULTIPLY, _FLOAT2, exact, _pair(code, FLOAT, 0x4B800000))])
+    denormal = code.op2(_MULTIPLY, _FLOAT2, steps, _pair(code, FLOAT, _SMALLEST_HALF))
+    for limit, cut in ((0x7F800000, normal), (_SMALLEST_NORMAL_HALF, denormal)):
+        below = code.op2(_LESS_THAN, vector(BOOL, 2), size, _pair(code, FLOAT, limit))
+        exact = code.op(SELECT, _FLOAT2, [below, cut, exact])
+    return code.glsl(_PACK_HALF, UINT, [exact])
+
+
+def _pair(code: Code, element: int, bits: int) -> int:
+    value = code.module.constant(element, bits)
+    return code.module.shared_constant(_CONSTANT_COMPOSITE, code.module.type(vector(element, 2)), [value, value])
 
 
 @emits(ops.UNPACK_HALF)
