@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from html import escape
 
+from gcn2spv.cli.output import printable
 from gcn2spv.ir.graph import Function
 from gcn2spv.ir.places import Port, Resource
 from gcn2spv.plan.model import Binding, Plan
@@ -20,7 +21,7 @@ class _Branch:
             branch = branch.branches.setdefault(f"+ {step}" if depth else step, _Branch())
         addresses = " ".join(str(address) for address in sorted(uses) if address >= 0)
         branch.leaves.append(
-            f'<li class="resource" tabindex="0" data-uses="{addresses}"><b>{escape(name)}</b> {escape(detail)}</li>'
+            f'<li class="resource" tabindex="0" data-uses="{addresses}"><b>{escape(printable(name))}</b> {escape(detail)}</li>'
         )
 
     def html(self) -> str:  # as deep as a pointer chain, which is limited

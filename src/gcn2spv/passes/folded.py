@@ -34,6 +34,7 @@ class _Stretch:
         self.body: list[Node] = []
         self.saves: list[Node] = []  # last in the body
         self.after: list[Node] = []
+        self.reduces = False  # with one lane a result needs no node, so `after` cannot tell
         self.lane = NONE
         self.fetched: dict[int, Node] = {}
         self.ballots: dict[int, tuple[Node, Node]] = {}
@@ -156,7 +157,7 @@ class _Folder:
 
     def _waits(self, node: Node) -> bool:
         results, stretch = self.results, self.open
-        if not stretch.after:
+        if not stretch.reduces:
             return False
         for operand in (node.a, node.b, node.c, node.mask or NONE, *node.args):
             if results.get(operand.number) is stretch:
@@ -301,6 +302,7 @@ class _Folder:
         if result.block >= 0 and self.turns > 1:
             result.level = WAVE
         self.results[result.number] = stretch
+        stretch.reduces = True
         node.forward = result
 
     def _any(self, condition: Node) -> Node:

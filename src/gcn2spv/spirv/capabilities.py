@@ -97,6 +97,7 @@ EXTENSIONS_BEFORE_1_5: Final = {
     NON_UNIFORM: "SPV_EXT_descriptor_indexing",
     PHYSICAL_ADDRESSES: "SPV_KHR_physical_storage_buffer",
 }
+OF_MODES: Final = {11: TRANSFORM_FEEDBACK, 5027: STENCIL_EXPORT}  # a mode outlives a variable that is never written
 
 
 def for_layer(vulkan: str) -> int:

@@ -41,6 +41,9 @@ class _Emitter:
             write_with_text(module.sources, 4, [], text)
         for capability in function.capabilities:
             module.need(capability)
+        for mode in function.execution_modes:
+            if mode[0] in capabilities.OF_MODES:
+                module.need(capabilities.OF_MODES[mode[0]])
         for place in function.places:
             if place.used and isinstance(place, Resource) and place.writes:
                 code.barrier_semantics |= 0x100 if place.kind == SHARED else 0x800 if place.kind == IMAGE else 0x40

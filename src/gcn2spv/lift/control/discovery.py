@@ -94,7 +94,7 @@ class Discovery:
             frame = self._frames[path] = Frame(region, caller, returns_to, path)
             if region is not self.jumps.main:
                 frame.call_site = 0 if caller is None else max(caller.call_site, 0) or returns_to - 4
-            if len(path) > 2 * limits.CALL_DEPTH:
+            if len(path) > 1 + 2 * limits.CALL_DEPTH:
                 raise LimitError(f"calls nest more than {limits.CALL_DEPTH} deep", returns_to - 4)
         return frame
 

@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from gcn2spv import limits
-from gcn2spv.errors import MalformedError, UnsupportedError
+from gcn2spv.errors import LimitError, MalformedError, UnsupportedError
 from gcn2spv.gcn.instruction import Instruction
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Node, current
@@ -51,8 +51,10 @@ class Jumps:
         targets = self._targets(current(low), current(high), tracer, address)
         if not jump.guessed:
             targets = jump.targets + [target for target in targets if target not in jump.targets]
-        if len(targets) > limits.JUMP_TARGETS or any(region is not targets[0][0] for region, _ in targets):
-            raise UnsupportedError("this jump has too many possible targets", address)
+        if len(targets) > limits.JUMP_TARGETS:
+            raise LimitError(f"this jump has more than {limits.JUMP_TARGETS} targets", address)
+        if any(region is not targets[0][0] for region, _ in targets):
+            raise UnsupportedError("the targets of this jump lie in several pieces of code", address)
         settled = targets == jump.targets
         jump.targets, jump.guessed = targets, False
         return settled

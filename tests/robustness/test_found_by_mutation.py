@@ -1,0 +1,39 @@
+"""What tools/fuzz found, each cut down to its cause, and a short run of the mutations themselves."""
+
+import subprocess
+import sys
+
+import pytest
+
+import gcn2spv
+from gcn2spv import pipeline
+from gcn2spv.gcn.assembler import assemble
+from gcn2spv.options import FEATURES
+from support import ROOT, spirv_text, tool, validate
+
+
+def translated(stage, text, registers=None, **changes):
+    """With the IR verified after each pass, and the module validated."""
+    shader = gcn2spv.load(assemble(text + "\ns_endpgm"), stage=stage, registers=registers)
+    result = pipeline.translate(shader, gcn2spv.Options(**{"features": FEATURES, **changes}), lambda name, text: None)
+    validate(result.spirv)
+    return spirv_text(result.spirv)
+
+
+def test_a_vote_of_one_lane_is_read_after_it_is_made():
+    text = translated("vs", "v_cmp_eq_u32 vcc, 3, v0\nv_and_b32 v1, src_vccz, v0\nexp pos0 v1, v1, v1, v1 done")
+    assert text.index("OpIEqual") < text.index("OpSelect")
+
+
+def test_a_mode_has_its_capability_when_its_variable_is_never_written():
+    text = translated("ps", "s_cmp_eq_u32 0, 0\ns_cbranch_scc1 2\nexp mrtz off, v0, off, off", {"DB_SHADER_CONTROL": 2})
+    assert "StencilRefReplacingEXT" in text and "FragStencilRefEXT" not in text
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
+def test_mutated_files():
+    tool("spirv-val")
+    command = [sys.executable, ROOT / "tools/fuzz/mutate.py", "--count", "3000"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0 and "3000 cases" in done.stdout, done.stdout + done.stderr
