@@ -65,8 +65,8 @@ SPELLINGS = {
     "plain": {},
     "export_wide_stores": {
         "es": FETCH
-        + """buffer_store_dwordx4 v[8:11], off, s[4:7], s16 offset:16
-             tbuffer_store_format_xyzw v[4:7], off, s[4:7], s16 format:[BUF_DATA_FORMAT_32_32_32_32,BUF_NUM_FORMAT_UINT]"""
+        + "buffer_store_dwordx4 v[8:11], off, s[4:7], s16 offset:16\n"
+        + "tbuffer_store_format_xyzw v[4:7], off, s[4:7], s16 format:[BUF_DATA_FORMAT_32_32_32_32,BUF_NUM_FORMAT_UINT]"
     },
     "export_by_scalar_offset": {
         "es": FETCH + each_dword("s_add_u32 s20, s16, 256*{n}\nbuffer_store_dword {v}, off, s[4:7], s20")

@@ -54,13 +54,13 @@ def domain(load="ds_read_b32 v20, v12 offset:4*{n}", start="s21"):
     return text + EXPORTS
 
 
-def tessellation(ls=LS, hs=LOCATE + READ + WRITE + factors(), vs=None, threads=3, registers=(), **more):
+def tessellation(ls=LS, hs=None, vs=None, threads=3, registers=(), **more):
     state = {
         "VGT_LS_HS_CONFIG": {"NUM_PATCHES": 8, "HS_NUM_INPUT_CP": 3, "HS_NUM_OUTPUT_CP": threads},
         "VGT_TF_PARAM": {"TYPE": 1, "TOPOLOGY": 2},
         **dict(registers),
     }
-    stages = {"ls": ls, "hs": hs, "vs": vs or domain()}
+    stages = {"ls": ls, "hs": hs or LOCATE + READ + WRITE + factors(), "vs": vs or domain()}
     return through(stages, state, [STRIDE, OUTPUTS, 8], topology="patch_list", **more)
 
 
@@ -205,8 +205,22 @@ EXCHANGE_IN_A_LOOP = f"""{LOCATE}
     v_add_i32 v13, vcc, v4, v13
     v_cmpx_gt_u32 vcc, 9, v13
     s_cbranch_execnz again"""
+EXCHANGE_IF_THE_FIRST_LANE_SAYS = f"""{LOCATE}
+    ds_write_b32 v12, v2
+    v_readfirstlane_b32 s22, v0
+    s_cmp_eq_u32 s22, 0
+    s_cbranch_scc1 done
+    v_mov_b32 v14, s21
+    ds_read_b32 v4, v14
+    ds_write_b32 v12, v4 offset:4
+    done:"""
 MANY = each_dword("ds_write_b32 v12, v2 offset:256*{n}", 129)
 READS_ANY = "v_cvt_u32_f32 v0, v0\nv_lshlrev_b32 v0, 2, v0\nds_read_b32 v4, v0\n" + EXPORTS
+
+
+def test_an_exchange_in_an_uneven_loop_is_noted():
+    notes = translated_together(tessellation(hs=EXCHANGE_IN_A_LOOP)).translations["tessellation_control"].notes
+    assert [note.kind for note in notes if "leave at different times" in note.text] == ["approximation"]
 
 
 @pytest.mark.parametrize(
@@ -215,7 +229,7 @@ READS_ANY = "v_cvt_u32_f32 v0, v0\nv_lshlrev_b32 v0, 2, v0\nds_read_b32 v4, v0\n
         ({"ls": "s_nop 0\nv_mov_b32 v1, 0\nds_write_b32 v1, v0"}, gcn2spv.UnsupportedError, "0x8: .*fixed stride"),
         ({"hs": "s_nop 0\nds_add_u32 v1, v0"}, gcn2spv.UnsupportedError, "0x4: .*plainly"),
         ({"vs": "s_nop 0\nds_write_b32 v2, v0"}, gcn2spv.UnsupportedError, "0x4: .*cannot store"),
-        ({"hs": EXCHANGE_IN_A_LOOP}, gcn2spv.UnsupportedError, "exchange data where they may part"),
+        ({"hs": EXCHANGE_IF_THE_FIRST_LANE_SAYS}, gcn2spv.UnsupportedError, "exchange data where they may part"),
         ({"hs": LOCATE + MANY, "vs": READS_ANY}, gcn2spv.LimitError, "0x4.*more than 128 dwords"),
         ({"threads": 0}, gcn2spv.UnsupportedError, "at 0x0: VGT_LS_HS_CONFIG"),
         ({"registers": {"VGT_TF_PARAM": 3}}, gcn2spv.UnsupportedError, "at 0x0: VGT_TF_PARAM"),

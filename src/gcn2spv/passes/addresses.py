@@ -49,7 +49,7 @@ class Addresses:
             leaf = self._leaf(node)
             if leaf is None:
                 derived[node.number] = node
-                work += [node.b, node.c] if node.op is ops.SELECT else [node.a, node.b, node.c, *node.args]
+                work += _sources(node) if node.op is ops.SELECT else [node.a, node.b, node.c, *node.args]
             else:
                 self._found[node.number] = leaf
         return [derived[number] for number in sorted(derived)]
@@ -84,7 +84,7 @@ class Addresses:
         op, found = node.op, self._found
         if op is ops.PHI or op is ops.SELECT:
             merged: Reach | None = None
-            for source in node.args or [node.b, node.c]:
+            for source in node.args or _sources(node):
                 reach = found.get(source.number)
                 if reach is not None:
                     merged = reach if merged is None else merged.joined(reach, self.vertices)
@@ -92,6 +92,11 @@ class Addresses:
         a, b = found.get(node.a.number), found.get(node.b.number)
         if a is None or b is None:
             return None
+        if op is ops.ADD or op is ops.SUB:  # a multiply may be spelled as shifts and sums
+            left, first = _scaled(node.a)
+            right, second = _scaled(node.b)
+            if left is right and left.number in found:
+                return found[left.number].times(first + second if op is ops.ADD else first - second)
         if op is ops.ADD or (op is ops.OR and node.a.bits & node.b.bits == 0):
             return a.plus(b)
         if op is ops.SUB:
@@ -111,6 +116,17 @@ class Addresses:
         if (op is ops.UBFE or op is ops.SBFE) and b.anchor == 0 and node.c.op is ops.CONST and node.c.imm > 16:
             return a
         return _by_bits(node)
+
+
+def _sources(select: Node) -> list[Node]:
+    """A lane that holds no thread stores nothing."""
+    return [select.b] if select.a.op is ops.PRESENT else [select.b, select.c]
+
+
+def _scaled(node: Node) -> tuple[Node, int]:
+    if (node.op is ops.SHL or node.op is ops.MUL) and node.b.op is ops.CONST:
+        return node.a, signed(node.b.imm) if node.op is ops.MUL else 1 << node.b.imm
+    return node, 1
 
 
 def _by_bits(node: Node) -> Reach:

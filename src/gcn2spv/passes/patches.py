@@ -10,7 +10,7 @@ from gcn2spv import limits
 from gcn2spv.errors import LimitError, UnsupportedError
 from gcn2spv.ir import flow, ops
 from gcn2spv.ir.builder import Builder
-from gcn2spv.ir.graph import Node
+from gcn2spv.ir.graph import Function, Loop, Node
 from gcn2spv.ir.reach import Reach
 from gcn2spv.ir.types import GROUP
 from gcn2spv.lift.stages import tessellation
@@ -18,6 +18,7 @@ from gcn2spv.lift.stages.link import Link, Varying
 from gcn2spv.lift.wave import Wave
 from gcn2spv.passes import ordering, passenger
 from gcn2spv.passes.regions import Regions
+from gcn2spv.passes.uniformity import find_uniform_values
 
 _ARRAY_LENGTHS: Final = (32, 24, 16, 12, 8, 6, 4, 3, 2)  # tried in turn, for an index with no bound
 _STEPS_PER_NODE: Final = 40
@@ -82,21 +83,56 @@ def _place(varyings: list[Varying]) -> bool:
     return constants <= limits.PATCH_DWORDS and all(each.position < limits.VARYING_DWORDS for each in varyings)
 
 
-def add_barriers(b: Builder) -> None:
-    """A compiler leaves them out where a patch fits in one wave. One before a loop may spare one inside it."""
-    function = b.function
-    entered: set[int] = set()
-    for node in ordering.find_unordered(b, False):
-        loop = function.by_number[node.block].loop
-        while loop is not None and loop.parent is not None:
-            loop = loop.parent
-        if loop is not None and loop.first not in entered:
-            entered.add(loop.first)
-            before = function.blocks[loop.first].dominator
-            assert before is not None
-            b.block, b.address = before, node.address
-            b.append(ops.BARRIER)
-    ordering.insert_before(b, ops.BARRIER, ordering.find_unordered(b, False))
+def add_barriers(w: Wave) -> None:
+    """A compiler leaves them out where a patch fits in one wave.
+
+    A loop that control points leave at different times can have one only before and after it. No shading language lets
+    them exchange data in there, so what seems to is mostly an index that was not bounded closely enough.
+    """
+    b, function = w.b, w.b.function
+    needy = ordering.find_unordered(b, False)
+    if needy and function.loops:
+        find_uniform_values(function, b)
+        joins = flow.post_dominators(function)
+        uneven = {loop.first for loop in function.loops if _is_left_unevenly(function, loop)}
+        for first, loop in {
+            loop.first: loop for node in needy for loop in _around(function, node, uneven)[-1:]
+        }.items():
+            before, after = function.blocks[first].dominator, joins[first]
+            while after is not None and loop.holds(after):
+                after = joins[after.position]
+            for block in (before, after):
+                if block is not None:
+                    b.block, b.address = block, function.blocks[first].address
+                    b.append(ops.BARRIER)
+                    if block is after:
+                        block.nodes.insert(0, block.nodes.pop())
+        needy = []
+        for node in ordering.find_unordered(b, False):
+            if _around(function, node, uneven):
+                text = "control points do not wait for each other inside a loop that they leave at different times"
+                w.context.note("approximation", text, node.address)
+            else:
+                needy.append(node)
+    ordering.insert_before(b, ops.BARRIER, needy)
+
+
+def _is_left_unevenly(function: Function, loop: Loop) -> bool:
+    for block in function.blocks[loop.first : loop.last + 1]:
+        if block.condition.level != GROUP and not all(loop.holds(successor) for successor in block.successors):
+            return True
+    return False
+
+
+def _around(function: Function, node: Node, chosen: set[int]) -> list[Loop]:
+    """The loops around a node whose headers are at the chosen positions, from the inside out."""
+    found: list[Loop] = []
+    loop = function.by_number[node.block].loop
+    while loop is not None:
+        if loop.first in chosen:
+            found.append(loop)
+        loop = loop.parent
+    return found
 
 
 def keep_barriers_uniform(b: Builder) -> None:

@@ -33,7 +33,7 @@ def lower_varyings(w: Wave, link: Link) -> None:
     _Lowering(w, link).run()
     if link.role == "hs":
         remove_dead_code(w.b.function)
-        add_barriers(w.b)
+        add_barriers(w)
 
 
 def find_wanted(w: Wave, link: Link) -> list[tuple[int, Reach]]:

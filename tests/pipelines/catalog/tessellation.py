@@ -108,6 +108,29 @@ _INTO_GEOMETRY = _patches(
     features=("tessellationShader", "geometryShader"),
 )
 
+_ARRAYS = "layout(location = 1) {0} vec2 rows[][3]; layout(location = 4) patch {0} float table[5];"
+_INDEXING = _patches(
+    "indexed_outputs",
+    _control(
+        3,
+        _COPY
+        + """int first = int(given[ID].x * 2.9);
+             for (int row = 0; row < 3; row++) rows[ID][(first + row) % 3] = given[ID].zw * row;
+             for (int at = ID; at < count; at += 3) table[at] = given[ID].y + at;
+             barrier();
+             for (int at = 0; at <= first; at++) point[ID].xy += rows[at][first];"""
+        + _LEVELS,
+        _ARRAYS.format("out") + "layout(push_constant) uniform Table { int count; };",
+    ),
+    _evaluation(
+        "triangles, equal_spacing, ccw",
+        _ON_TRIANGLE + "shade.zw += rows[1][int(AT.y * 2.9)] * table[int(AT.x * 4.9)];",
+        _ARRAYS.format("in"),
+    ),
+    push_constants=np.array([5], np.int32),
+    notes=("no bound on its index", "leave at different times"),
+)
+
 PIPELINES = [
     _TRIANGLES,
     replace(_TRIANGLES, name="tessellation_triangles_llvm", llvm=True),
@@ -153,6 +176,27 @@ PIPELINES = [
         ),
         _evaluation("triangles, fractional_odd_spacing, cw", _ON_TRIANGLE + "shade += point[9] * point[7] * AT.x;"),
         push_constants=np.array([3], np.int32),
+    ),
+    _INDEXING,
+    replace(_INDEXING, name="tessellation_indexed_outputs_llvm", llvm=True),
+    _patches(
+        "bicubic",
+        _control(16, _COPY + "barrier(); if (ID == 9) {" + _LEVELS.replace("given[0]", "point[13]") + "}"),
+        _evaluation(
+            "quads, equal_spacing, cw",
+            """vec2 on = AT.xy, off = 1 - on;
+               vec2 weights[] = {off * off * off, 3 * on * off * off, 3 * on * on * off, on * on * on};
+               gl_Position = shade = vec4(0);
+               for (int at = 0; at < 16; at++) {
+                   gl_Position += gl_in[at].gl_Position * weights[at & 3].x * weights[at >> 2].y;
+                   shade += point[at] * weights[at & 3].x * weights[at >> 2].y;
+               }""",
+        ),
+        16,
+        attributes=[
+            in_perspective(*[(at % 4 / 2 - 0.8, at // 4 / 2 - 0.9 + at % 3 / 8, 0.5, 1) for at in range(16)]),
+            noise(16, 4, seed=4),
+        ],
     ),
     _patches(
         "one_point_out",

@@ -6,14 +6,13 @@ marked, so an access belongs to a ring if a mark flows into its address, however
 
 from typing import Final
 
-from gcn2spv.gcn.formats import find_format
-from gcn2spv.gcn.instruction import MTBUF, Instruction
+from gcn2spv.gcn.instruction import Instruction
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import NOWHERE
 from gcn2spv.lift.memory.cells import set_vgprs
 from gcn2spv.lift.memory.transfer import Shape
-from gcn2spv.lift.stages import vertex_ring
+from gcn2spv.lift.stages import stream_out, vertex_ring
 from gcn2spv.lift.stages.link import ESGS_RING, GSVS_RING, LDS, Link
 from gcn2spv.lift.wave import Wave
 
@@ -55,7 +54,7 @@ def access_buffer(w: Wave, link: Link, inst: Instruction, shape: Shape, words: l
     ring = _find_ring(w, link, inst, by_scalar if by_scalar >= 0 else max(by_offset, _UNMARKED), start)
     if ring == _NO_RING:
         return False
-    if inst.idxen or inst.addr64 or inst.lds or shape.atomic >= 0 or not _moves_dwords(inst, shape):
+    if inst.idxen or inst.addr64 or inst.lds or shape.atomic >= 0 or not stream_out.moves_dwords(inst, shape):
         raise w.unsupported("a ring between stages can only be read and written in dwords, by offset")
     writes_only = ring == GSVS_RING if link.role == "gs" and link.copied_stream < 0 else link.role != "gs"
     if (ring == ESGS_RING or ring == GSVS_RING) and shape.loads == writes_only:
@@ -95,13 +94,6 @@ def _transfer(w: Wave, memory: int, addresses: list[Node], data: list[Node]) -> 
         else:
             results.append(w.b.append(ops.RING_LOAD, address, imm=memory))
     return results
-
-
-def _moves_dwords(inst: Instruction, shape: Shape) -> bool:
-    if inst.op.encoding != MTBUF:
-        return shape.dwords
-    form = find_format(inst.data_format, inst.number_format)
-    return form is not None and list(form.bits) == [32] * shape.count
 
 
 def _find_ring(w: Wave, link: Link, inst: Instruction, mark: int, start: int) -> int:

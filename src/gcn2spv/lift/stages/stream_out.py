@@ -55,7 +55,7 @@ def launch(w: Wave, enabled: bool, buffers: int, off_chip: bool) -> list[Node]:
 def capture(w: Wave, inst: Instruction, shape: Shape, words: list[Node]) -> bool:
     """Makes outputs of a store to a stream-out buffer. False for any other access."""
     b, rows = w.b, [w.resources.tracer.row(word) for word in words]
-    if shape.loads or inst.addr64 or NO_EXPRESSION in rows or not _stores_dwords(inst, shape):
+    if shape.loads or inst.addr64 or NO_EXPRESSION in rows or not moves_dwords(inst, shape):
         return False
     terms = [0] * _CONSTANT + [inst.buffer_offset]
     offset = w.vgpr(inst.src0 + inst.idxen) if inst.offen else b.zero
@@ -83,7 +83,7 @@ def capture(w: Wave, inst: Instruction, shape: Shape, words: list[Node]) -> bool
     return True
 
 
-def _stores_dwords(inst: Instruction, shape: Shape) -> bool:
+def moves_dwords(inst: Instruction, shape: Shape) -> bool:
     if inst.op.encoding != MTBUF:
         return shape.dwords
     form = find_format(inst.data_format, inst.number_format)
