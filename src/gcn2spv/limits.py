@@ -4,6 +4,10 @@ from typing import Final
 
 CODE_BYTES: Final = 1 << 20
 INSTRUCTIONS: Final = 200_000  # with calls inlined
+OPERATIONS: Final = 1_500_000  # of the IR, as the instructions are lifted
+MODULE_IDS: Final = 4_194_303  # of one module, as SPIR-V allows
+SEARCH_STEPS: Final = 2_000_000  # values visited to list the descriptors that the GPU may pick, in one shader
+LIFTS: Final = 40  # passes over the code, each of which may find more targets of computed jumps
 CALL_DEPTH: Final = 16
 LOOP_DEPTH: Final = 64
 NESTING: Final = 1000  # SPIR-V allows 1023

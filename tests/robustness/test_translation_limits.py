@@ -42,7 +42,8 @@ def nested_loops(depth):
 def call(level, site):
     pair = f"s[{10 + 2 * level}:{11 + 2 * level}]"
     here = f"here{level}_{site}"
-    return f"s_getpc_b64 vcc\n{here}:\ns_add_u32 vcc_lo, vcc_lo, f{level} - {here}\ns_addc_u32 vcc_hi, vcc_hi, 0\ns_swappc_b64 {pair}, vcc"
+    address = f"s_getpc_b64 vcc\n{here}:\ns_add_u32 vcc_lo, vcc_lo, f{level} - {here}\ns_addc_u32 vcc_hi, vcc_hi, 0"
+    return f"{address}\ns_swappc_b64 {pair}, vcc"
 
 
 def nested_calls(depth, each=1):
@@ -87,6 +88,30 @@ def test_code_with_no_end_is_read_no_further_than_the_limit():
     with pytest.raises(gcn2spv.LimitError, match="bytes of code"):
         gcn2spv.translate(endless(assemble("v_mov_b32 v1, 0x1234"), reads))
     assert max(reads) <= 2 * limits.CODE_BYTES
+
+
+@pytest.mark.parametrize(
+    ("limit", "lines", "cause"),
+    [
+        ("OPERATIONS", ["s_mov_b32 m0, s6", "v_movreld_b32 v1, v0", "v_mov_b32 v250, 0"], "operations"),
+        ("MODULE_IDS", ["v_mul_lo_u32 v1, v0, v0"] + ["v_mul_lo_u32 v1, v1, v0"] * 100, "ids"),
+        ("SEARCH_STEPS", [f"s_bitcmp1_b32 s6, {n}\ns_cselect_b32 s0, s0, {256 * n}" for n in range(20)], "steps"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_work_that_grows_faster_than_the_code(limit, lines, cause, monkeypatch):
+    if gcn2spv.COMPILED:
+        pytest.skip("a compiled build has its limits built in")
+    gcn2spv.translate(shader([*lines, STORE]))
+    monkeypatch.setattr(limits, limit, 100)
+    with pytest.raises(gcn2spv.LimitError, match=f"more than 100 {cause}"):
+        gcn2spv.translate(shader([*lines, STORE]))
+
+
+def test_a_pointer_that_walks_far_costs_the_same_at_each_step():
+    step = "s_add_u32 s4, s4, s6\ns_addc_u32 s5, s5, 0\ns_load_dword s6, s[4:5], 0"
+    short, long = (gcn2spv.translate(shader([step] * n + ["v_mov_b32 v1, s6", STORE])).spirv for n in (30, 120))
+    assert len(long) < 4 * len(short)
 
 
 @pytest.mark.slow

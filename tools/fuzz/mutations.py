@@ -1,4 +1,4 @@
-"""The files to start from, and the ways to damage them. Most damage keeps the code decodable, to get past the decoder."""
+"""The files to start from, and the ways to damage them. Most damage keeps the code decodable."""
 
 import json
 import struct

@@ -20,9 +20,8 @@ class _Branch:
         for depth, step in enumerate(steps):
             branch = branch.branches.setdefault(f"+ {step}" if depth else step, _Branch())
         addresses = " ".join(str(address) for address in sorted(uses) if address >= 0)
-        branch.leaves.append(
-            f'<li class="resource" tabindex="0" data-uses="{addresses}"><b>{escape(printable(name))}</b> {escape(detail)}</li>'
-        )
+        text = f"<b>{escape(printable(name))}</b> {escape(detail)}"
+        branch.leaves.append(f'<li class="resource" tabindex="0" data-uses="{addresses}">{text}</li>')
 
     def html(self) -> str:  # as deep as a pointer chain, which is limited
         steps = sorted(self.branches, key=lambda step: (len(step), step))

@@ -37,7 +37,7 @@ class Search:
         self.step = step  # by which a loop moves through a table, or 0; an earlier lift may have found it
         self._walks = walks  # whether a pointer that a loop advances counts as a table
         self._entry_bytes = entry_bytes
-        self._steps = _STEPS
+        self.steps = 0
         self._decisions: dict[Question, int] = {}
         self._question: Question = ()
         self._turns: list[int] = []  # the headers whose back edges the trace has gone round
@@ -80,8 +80,8 @@ class Search:
     def _row(self, node: Node, depth: int) -> int:
         node = current(node)
         row = self.tracer.row(node)
-        self._steps -= 1
-        if row != NO_EXPRESSION or self._steps < 0 or depth > _DEPTH:
+        self.steps += 1
+        if row != NO_EXPRESSION or self.steps > _STEPS or depth > _DEPTH:
             return row
         origin = self.tracer.origin(node)
         if origin is not None:
@@ -169,6 +169,10 @@ class Search:
             if walked >= 0:
                 offset = tracer.rows.add("add", tracer.row(origin.offset), walked)
                 return tracer.load_from(origin, self._initial(origin.low), self._initial(origin.high), offset, 0, False)
+        if self._walks and origin.size is NONE and min(tracer.row(origin.offset), tracer.row(origin.high)) >= 0:
+            low = self._stepped_pointer(origin.low)
+            if low >= 0:
+                return tracer.load_from(origin, low, tracer.row(origin.high), tracer.row(origin.offset), 0, False)
         few = _is_one_of_few(origin.offset) or self.tracer.row(origin.offset) != NO_EXPRESSION
         found = self._rows([origin.low, origin.high, origin.size, origin.offset if few else NONE], depth)
         if found[-1] < 0:
@@ -177,6 +181,23 @@ class Search:
         if offset < 0:
             return offset
         return self.tracer.load_from(origin, found[0], found[1], offset, found[2], False)
+
+    def _stepped_pointer(self, low: Node) -> int:
+        """The row of a low word `table + index * stride` that a waterfall loop takes from the first lane."""
+        reader, self._reader = self._reader, current(low)
+        row = NO_EXPRESSION
+        if self._reader.op is ops.READ_FIRST:
+            value = current(self._reader.a)
+            while value.op is ops.SELECT and self.b.implies(self._reader.b, value.a):
+                value = current(value.b)
+            step, has_table = value, False
+            while step.op is ops.ADD and max(self.tracer.row(step.a), self.tracer.row(step.b)) >= 0:
+                fixed, step = (step.b, step.a) if self.tracer.row(step.b) >= 0 else (step.a, step.b)
+                has_table = has_table or fixed.op is not ops.CONST
+            if has_table and (step.op is ops.MUL or step.op is ops.SHL) and step.b.op is ops.CONST:
+                row = self._indexed(value)
+        self._reader = reader
+        return row
 
     def _indexed(self, offset: Node) -> int:
         """The row of `fixed + index * stride`, for an offset that only the GPU knows."""

@@ -1,7 +1,8 @@
 """Lifts a shader, again and again until its jumps, loops and descriptors hold no more surprises."""
 
-from typing import Final, final
+from typing import final
 
+from gcn2spv import limits
 from gcn2spv.errors import Error, LimitError, UnsupportedError
 from gcn2spv.gcn.instruction import LDS_DIRECT
 from gcn2spv.ir.builder import Builder
@@ -21,8 +22,6 @@ from gcn2spv.lift.ssa import Ssa
 from gcn2spv.lift.stages import compute, copy_shader, launch
 from gcn2spv.lift.wave import JUMP_TARGET, Wave
 
-_ROUNDS: Final = 40
-
 
 @final
 class Lifter:
@@ -40,7 +39,7 @@ class Lifter:
     def lift(self) -> Wave:
         context = self.context
         context.loop_candidates, context.loop_writes = {}, {}
-        for _ in range(_ROUNDS):
+        for _ in range(limits.LIFTS):
             context.restart()
             program = self._graph()
             wave = Wave(
@@ -62,7 +61,7 @@ class Lifter:
                         return wave
                     self.phased, context.loop_candidates, context.loop_writes = True, {}, {}
             program.function.release()
-        raise LimitError(f"the targets of jumps are still changing after {_ROUNDS} passes", 0)
+        raise LimitError(f"the targets of jumps are still changing after {limits.LIFTS} passes", 0)
 
     def _graph(self) -> Program:
         program = Discovery(self.jumps).run()
@@ -119,6 +118,8 @@ class Lifter:
             if inst.src0 == LDS_DIRECT or inst.src1 == LDS_DIRECT or inst.src2 == LDS_DIRECT:
                 w.lds_direct = read_lds_direct(w)
             handler(w, inst)
+            if b.count > limits.OPERATIONS:
+                raise LimitError(f"the code needs more than {limits.OPERATIONS} operations", b.address)
             if self._debug:
                 record_results(w, inst)
         if span.step is not None:

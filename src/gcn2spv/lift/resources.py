@@ -82,6 +82,8 @@ class Resources:
         self._descriptors: dict[tuple[object, ...], Descriptor] = {}
         self._rechecks: list[Recheck] = []
         self._chain_lengths: dict[int, int] = {}
+        self._splits: dict[tuple[int, int, bool], tuple[Node, Node, Node]] = {}
+        self._search_steps = 0
         self._guesses_hold = True
         self._fetched_in_loops: set[int] = set()
 
@@ -116,6 +118,10 @@ class Resources:
         """
         tracer, base, base_high, offset = self.tracer, low, high, self.b.zero
         while base.op is ops.ADD and tracer.row(base) == NO_EXPRESSION:
+            known = self._splits.get((base.number, base_high.number, loosely))
+            if known is not None and self.b.is_available(known[2]):  # else a long walk would be summed at each step
+                base, base_high, offset = known[0], known[1], self.b.add(known[2], offset)
+                break
             without_carry = self._without_carry(base, base_high)
             if without_carry is NONE and not loosely:
                 break
@@ -125,6 +131,8 @@ class Resources:
                 if tracer.row(base_high) != NO_EXPRESSION and not (second.op is ops.CONST and first.op is ops.ADD):
                     first, second = second, first
             base, offset = first, self.b.add(offset, second)
+        if base is not low:
+            self._splits[low.number, high.number, loosely] = (base, base_high, offset)
         if tracer.row(base) != NO_EXPRESSION or (loosely and base.op is ops.PHI):
             return base, base_high, offset
         return low, high, self.b.zero
@@ -255,6 +263,9 @@ class Resources:
             return None if learned is None else [Candidate(rows, NONE, False) for rows in learned]
         search = self._new_search(site, source, words)
         found = search.run(words)
+        self._search_steps += search.steps
+        if self._search_steps > limits.SEARCH_STEPS:
+            raise LimitError(f"tracing descriptors takes more than {limits.SEARCH_STEPS} steps", self.b.address)
         if found is not None and search.provisional:
             self._rechecks.append(Recheck(site, self.b.block, source, words, [each.rows for each in found]))
         return found

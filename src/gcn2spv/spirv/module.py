@@ -4,7 +4,8 @@ from typing import Final, final
 
 from librt.strings import BytesWriter, write_u32_le
 
-from gcn2spv.errors import UnsupportedError
+from gcn2spv import limits
+from gcn2spv.errors import LimitError, UnsupportedError
 from gcn2spv.ir import types
 from gcn2spv.options import Options
 from gcn2spv.spirv import capabilities
@@ -229,6 +230,8 @@ class Module:
             write(self.decorations, 74, [group, *targets[start : start + 60_000]])
 
     def finish(self, model: int, main: int, modes: list[list[int]], function: list[BytesWriter]) -> bytes:
+        if self.next_id >= limits.MODULE_IDS:  # one is kept for debug information
+            raise LimitError(f"the module needs more than {limits.MODULE_IDS} ids")
         out = BytesWriter()
         for word in (0x07230203, self.version, 0, self.next_id, 0):
             write_u32_le(out, word)
