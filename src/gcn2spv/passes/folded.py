@@ -366,7 +366,9 @@ class _Folder:
         before: list[list[int]] = []
         for stretch in self.stretches:
             inside = stretch.number > 0 and self.stretches[stretch.number - 1].block is stretch.block
-            before.append([stretch.number - 1] if inside else [last[each.number] for each in stretch.block.predecessors])
+            before.append(
+                [stretch.number - 1] if inside else [last[each.number] for each in stretch.block.predecessors]
+            )
         share_arrays(list(self.arrays.values()), [copy for each in self.stretches for copy in each.copies], before)
         for node, array in self.accesses:
             node.place = array.leader().variable

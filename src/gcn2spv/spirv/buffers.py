@@ -43,9 +43,12 @@ def need_stores(code: Code) -> None:
         code.module.need_feature("fragmentStoresAndAtomics" if code.stage == "ps" else "vertexPipelineStoresAndAtomics")
 
 
-def array_block(code: Code, element: int, stride: int) -> int:
-    """The type of a storage buffer that is one array."""
-    key = f"block of {element}"
+def array_block(code: Code, resource: Resource, element: int, stride: int) -> int:
+    """The type of a storage buffer that is one array.
+
+    Buffers share one only if they are decorated alike: NVIDIA's driver applies a variable's NonWritable to its type.
+    """
+    key = f"block of {element} {resource.reads} {resource.writes} {resource.coherent}"
     block = code.cached.get(key, 0)
     if block == 0:
         module = code.module
@@ -80,7 +83,9 @@ def wide_pointer(code: Code, resource: Resource, index: int, element: Node) -> i
         if resource.variable and not resource.aliased:
             code.module.decorate(resource.variable, spirv.ALIASED)
         resource.aliased = True
-        variable = code.cached[key] = declare_binding(code, resource, spirv.STORAGE_BUFFER, array_block(code, ULONG, 8))
+        variable = code.cached[key] = declare_binding(
+            code, resource, spirv.STORAGE_BUFFER, array_block(code, resource, ULONG, 8)
+        )
     index = code.op2(ops.LSHR.spirv, UINT, _in_group(code, resource, index, element), code.module.uint(1))
     return _point(code, resource, variable, ULONG, index, element)
 
@@ -89,13 +94,13 @@ def block_pointer(code: Code, resource: Resource, element: Node) -> int:
     variable = _dwords(code, resource)
     if not _is_array(resource):
         return variable
-    pointer = code.module.pointer(spirv.STORAGE_BUFFER, array_block(code, UINT, 4))
+    pointer = code.module.pointer(spirv.STORAGE_BUFFER, array_block(code, resource, UINT, 4))
     return _non_uniform(code, code.typed(ACCESS_CHAIN, pointer, [variable, code.uint(element)]))
 
 
 def _dwords(code: Code, resource: Resource) -> int:
     if resource.variable == 0:
-        resource.variable = declare_binding(code, resource, spirv.STORAGE_BUFFER, array_block(code, UINT, 4))
+        resource.variable = declare_binding(code, resource, spirv.STORAGE_BUFFER, array_block(code, resource, UINT, 4))
     return resource.variable
 
 
