@@ -129,12 +129,12 @@ def mutate(rng: Random, seed: Seed, everything: list[Seed]) -> tuple[bytes, dict
     pieces = [list(piece) for piece in seed.pieces[program]]
     what = rng.random()
     for _ in range(rng.choice((1, 1, 2, 3, 5, 9)) if what < 0.75 else 0):
-        rng.choice(_CODE_CHANGES)(rng, pieces, everything)
+        rng.choice(CODE_CHANGES)(rng, pieces, everything)
     data = seed.with_code(program, pieces)
     if 0.6 < what < 0.88 and seed.capture:
         data = _change_capture(rng, data)
     elif 0.6 < what < 0.88:
-        overrides |= _random_state(rng)
+        overrides |= random_state(rng)
     elif what >= 0.88:
         data = _change_bytes(rng, bytearray(data))
     return data, overrides
@@ -213,7 +213,7 @@ def _swap(rng: Random, pieces: list[list[int]], everything: list[Seed]) -> None:
         pieces[a], pieces[b] = pieces[b], pieces[a]
 
 
-_CODE_CHANGES = (
+CODE_CHANGES = (
     _flip,
     _change_register,
     _any_instruction,
@@ -242,7 +242,7 @@ def _change_registers(rng: Random, registers: dict) -> dict:
     return registers
 
 
-def _random_state(rng: Random) -> dict:
+def random_state(rng: Random) -> dict:
     return rng.choice(
         (
             lambda: {"stage": rng.choice(_STAGES)},
