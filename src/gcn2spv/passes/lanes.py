@@ -11,6 +11,7 @@ from gcn2spv.lift.wave import Wave
 from gcn2spv.passes import independent, ordering, passenger, patches
 from gcn2spv.passes.folded import fold_lanes
 from gcn2spv.passes.regions import Regions
+from gcn2spv.passes.skips import flatten_short_skips
 
 INDEPENDENT: Final = "independent"
 SUBGROUP: Final = "subgroup"
@@ -58,6 +59,7 @@ def apply_model(w: Wave, model: LaneModel, flags: int) -> None:
         return
     if function.stage == "hs":
         patches.keep_barriers_uniform(w.b)
+    flatten_short_skips(w.b)
     ordering.insert_before(w.b, ops.WAVE_BARRIER, ordering.find_unordered(w.b, True))
     if model.name == FOLDED:
         _fold(w)
