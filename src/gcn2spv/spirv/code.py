@@ -25,6 +25,8 @@ SELECTION_MERGE: Final = 247
 BRANCH: Final = 249
 BRANCH_CONDITIONAL: Final = 250
 
+_EXACT: Final = -1  # a mark that no pass uses
+
 # Scopes
 DEVICE_SCOPE: Final = 1
 WORKGROUP_SCOPE: Final = 2
@@ -60,6 +62,11 @@ class Code:
             return self.module.shared_constant(43, self.module.type(DOUBLE), [node.a.imm, node.b.imm])
         assert node.id, f"{node.op.name} is read before it is made"
         return self.op1(BITCAST, kind, node.id)
+
+    def keep_exact(self, node: Node) -> None:
+        if node.mark != _EXACT:
+            node.mark = _EXACT
+            self.exact.append(node.id)
 
     def uint(self, node: Node) -> int:
         return self.value(node, UINT)

@@ -33,6 +33,7 @@ class _Emitter:
         self.marks = marks
         self.module = Module(plan.options)
         self.code = Code(self.module, plan, function.stage)
+        self.strict = plan.options.strict_floats
         self.holes: list[tuple[int, Block, Node]] = []  # where a loop phi's last operands go
 
     def run(self, source_extensions: list[str]) -> bytes:
@@ -63,7 +64,8 @@ class _Emitter:
         code.do(56, [])
         self._mark(-1)
         if not module.options.allow_contraction:
-            module.decorate_all(code.exact, NO_CONTRACTION)
+            for result in code.exact:
+                module.decorate(result, NO_CONTRACTION)
         if module.options.strict_floats:
             function.execution_modes += strict_float_modes(module)
         code.plan.requirements.features = sorted(module.features)
@@ -158,7 +160,10 @@ class _Emitter:
         if arity > 2:
             write_u32_le(body, c)
         if op.flags & ops.ROUNDS:
-            code.exact.append(node.id)
+            if self.strict:
+                code.keep_exact(node)
+            else:
+                _guard_rounding(code, node)
         elif op.flags & ops.QUAD:
             self.module.need(capabilities.DERIVATIVE_CONTROL)
 
@@ -176,3 +181,30 @@ class _Emitter:
             code.jump(successors[0].label)
         else:
             code.do(_UNREACHABLE if block.unreachable else _RETURN, [])
+
+
+def _guard_rounding(code: Code, node: Node) -> None:
+    """A driver needs two operations to fuse or regroup, so NoContraction on the inner one is enough."""
+    if node.op is ops.FMUL or node.op is ops.FADD or node.op is ops.FSUB:
+        _guard_operand(code, node, node.a)
+        _guard_operand(code, node, node.b)
+    else:
+        code.keep_exact(node)
+
+
+def _guard_operand(code: Code, outer: Node, inner: Node) -> None:
+    if inner.op is ops.FNEG or inner.op is ops.FABS:
+        inner = inner.a
+    if inner.op.flags & ops.ROUNDS and inner.id:
+        fuses = inner.op is ops.FMUL and outer.op is not ops.FMUL
+        if fuses or (_has_constant(inner) and _has_constant(outer)) or _shares_operand(inner, outer):
+            code.keep_exact(inner)
+
+
+def _has_constant(node: Node) -> bool:
+    return node.a.op is ops.CONST or node.b.op is ops.CONST
+
+
+def _shares_operand(inner: Node, outer: Node) -> bool:
+    """As in (a + b) - a."""
+    return inner.a is outer.a or inner.a is outer.b or inner.b is outer.a or inner.b is outer.b

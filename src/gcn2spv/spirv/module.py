@@ -217,18 +217,6 @@ class Module:
             self.decorations, 72, [target, member, decoration] if operand < 0 else [target, member, decoration, operand]
         )
 
-    def decorate_all(self, targets: list[int], decoration: int) -> None:
-        """Through a group, where that is shorter."""
-        if len(targets) < 4:
-            for target in targets:
-                self.decorate(target, decoration)
-            return
-        group = self.new_id()
-        self.decorate(group, decoration)
-        write(self.decorations, 73, [group])
-        for start in range(0, len(targets), 60_000):
-            write(self.decorations, 74, [group, *targets[start : start + 60_000]])
-
     def finish(self, model: int, main: int, modes: list[list[int]], function: list[BytesWriter]) -> bytes:
         if self.next_id >= limits.MODULE_IDS:  # one is kept for debug information
             raise LimitError(f"the module needs more than {limits.MODULE_IDS} ids")

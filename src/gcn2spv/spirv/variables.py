@@ -169,6 +169,8 @@ def _get(code: Code, node: Node) -> int:
 
 @emits(ops.SET)
 def _set(code: Code, node: Node) -> int:
+    if node.b.op.flags & ops.ROUNDS:  # its readers are out of sight here, but not the driver's
+        code.keep_exact(node.b)
     code.do(op.STORE, [_local_pointer(code, node), code.value(node.b, node.type)])
     return 0
 
