@@ -17,6 +17,7 @@ TRANSLATION_PATH = [
     "gcn/descriptors.py",
     "gcn/formats.py",
     "gcn/targets.py",
+    "files/memory.py",
     "files/usage.py",
     "ir/**/*.py",
     "lift/**/*.py",
@@ -68,7 +69,7 @@ def extensions() -> list[Extension]:
         if can_compile(ON_ALL_CORES):
             library = next(module for module in modules if module.name.endswith("__mypyc"))
             # Looking for that warning takes GCC minutes: its cost grows with the square of a file's length.
-            library.extra_compile_args += [ON_ALL_CORES, "-Wno-misleading-indentation"]
+            library.extra_compile_args += [ON_ALL_CORES, "-Wno-misleading-indentation", "-fno-plt"]
             library.extra_link_args += [ON_ALL_CORES, "-O3", "-g0"]
     return modules
 

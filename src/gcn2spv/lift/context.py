@@ -16,6 +16,9 @@ class Context:
         self.options = options
         self.stage: str = shader.stage
         self.entry = shader.entry
+        registers = shader.registers
+        self._registers: dict[str, int] = registers if isinstance(registers, dict) else dict(registers)
+        self._features = options.features
         self.link = link  # to the neighbours, for the stages of geometry and tessellation
         if link is None and (self.stage == "es" or self.stage == "ls"):
             self.link = Link(self.stage, [])
@@ -51,7 +54,7 @@ class Context:
 
     def register_bits(self, name: str, mask: int, default: int = 0) -> int:
         """The same for any of its bits, which stay in place."""
-        value = self.shader.registers.get(name, default)
+        value = self._registers.get(name, default)
         known = self.plan.registers.get(name)
         shaping = mask if known is None else mask | known[0]
         self.plan.registers[name] = (shaping, value & shaping)
@@ -64,4 +67,4 @@ class Context:
             self.notes.append(Note(kind, text, address if address >= 0 else None))
 
     def has(self, feature: str) -> bool:
-        return feature in self.options.features
+        return feature in self._features

@@ -1,7 +1,8 @@
 """Guest code, read and decoded on demand."""
 
-import struct
 from typing import Final, final
+
+from librt.strings import read_u32_le
 
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, MalformedError
@@ -9,7 +10,7 @@ from gcn2spv.gcn.decoder import decode
 from gcn2spv.gcn.instruction import Instruction
 from gcn2spv.shader import Reader
 
-_FIRST_READ: Final = 256
+_FIRST_READ: Final = 128
 
 
 @final
@@ -59,6 +60,7 @@ class Region:
             wanted = wanted // 8 * 4
         count = len(data) // 4
         self._data += data[: 4 * count]
-        self._words.extend(struct.unpack_from(f"<{count}I", data))
-        self._decoded.extend([None] * count)
+        for position in range(0, 4 * count, 4):
+            self._words.append(int(read_u32_le(data, position)))
+            self._decoded.append(None)
         self._exhausted = count == 0 or 0 <= self.size < len(self._data) + 4

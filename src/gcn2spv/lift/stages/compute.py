@@ -51,7 +51,8 @@ def start(w: Wave, sgprs: list[Node], ordered: bool, phased: bool) -> list[Node]
     sizes: list[Node] = []
     for axis, full in enumerate(group_size(context)):
         partial = min(context.register(_SIZE_REGISTERS[axis], 16, 16) or full, full)
-        sizes.append(b.select(b.eq(b.add(ids[axis], b.const(1)), counts[axis]), b.const(partial), b.const(full)))
+        last = b.false if partial == full else b.eq(b.add(ids[axis], b.const(1)), counts[axis])
+        sizes.append(b.select(last, b.const(partial), b.const(full)))
     wave = b.bounded(b.pure(ops.WAVE_ID), (1 << (waves - 1).bit_length()) - 1)
     thread = b.add(b.shl(wave, b.const(6)), b.lane_id())
     threads = b.mul(sizes[0], b.mul(sizes[1], sizes[2]))
