@@ -128,7 +128,7 @@ def show(cases: Cases, number: int) -> None:
                 attempt = data[:start] + spell(shorter) + data[start + size :]
                 if fewer != pieces and judge(attempt, overrides, options)[0] == verdict:
                     pieces, code, data = fewer, shorter, attempt
-        print(re.sub(r"(?m)^ *s_nop 0\n", "", gcn2spv.disassemble(shader_of(code))))
+        print(re.sub(r"(?m)^ *(s_nop 0|\.long 0xbf800000(, 0xbf800000)*)\n", "", gcn2spv.disassemble(shader_of(code))))
 
 
 def main() -> int:

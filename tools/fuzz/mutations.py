@@ -158,7 +158,7 @@ def _renumber(rng: Random, words: list[int], chance: float) -> list[int]:
     except Error:
         return words
     for dword, shift, width in _REGISTER_FIELDS[gcn.VOP3 if words[0] >> 26 == 0x34 else encoding]:
-        if rng.random() < chance and words[dword] >> shift & 0xFF != gcn.LITERAL:
+        if rng.random() < chance and dword < len(words) and words[dword] >> shift & 0xFF != gcn.LITERAL:
             special = width > 6 and rng.random() < 0.15
             number = rng.choice((gcn.VCC, gcn.EXEC, gcn.M0)) if special else rng.randrange(5 if width < 7 else 14)
             number &= ~1 if encoding <= gcn.SMRD and width > 6 and rng.random() < 0.8 else ~0

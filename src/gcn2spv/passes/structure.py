@@ -183,6 +183,7 @@ class _Structurer:
         else:
             for position, phi in enumerate(block.phis):
                 phi.forward = values[position]
+                current(phi).wanted |= phi.wanted
         tail.nodes += block.nodes
         self._push_followers(block.position)
         if len(block.successors) == 2:

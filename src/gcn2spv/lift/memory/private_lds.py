@@ -51,8 +51,9 @@ class PrivateLds:
         assert store.mask is not None
         for pattern in _OTHER_LANES:
             words = [b.pure(ops.SWIZZLE, word, imm=pattern) for word in (b.from_bool(store.mask), store.a, store.b)]
+            kept = [b.pure(ops.SWIZZLE, word, imm=pattern) for word in store.args]
             copy = b.access(memory_ops.SPARE_STORE, self.memory, b.ne(words[0], b.zero), words[1], words[2])
-            copy.args = [b.pure(ops.SWIZZLE, word, imm=pattern) for word in store.args]
+            copy.args = kept
             self._spare.append(copy)
         if self.whole:
             self._wake()
