@@ -11,7 +11,7 @@ from gcn2spv.ir.graph import Function
 from gcn2spv.ir.places import Port
 from gcn2spv.lift.stages.link import COPY_ENTRY, COPY_USER_DATA, Link, Varying
 from gcn2spv.options import Options
-from gcn2spv.rectangles import draws_rectangles, translate_rectangles
+from gcn2spv.rectangles import draws_rectangles, key_on_topology, translate_rectangles
 from gcn2spv.shader import UNLINKED_INPUTS, Note, Reader, Shader, Stage
 from gcn2spv.translation import Translation
 
@@ -71,11 +71,13 @@ def translate_pipeline(shaders: Iterable[Shader], options: Options | None = None
         if link is not None and stage == "hs":
             link.wanted = pipeline.survey_domain(linked["es" if "es" in linked else "vs"], options)
         if role == "vs" and draws_rectangles(linked[stage]):
-            translations |= translate_rectangles(linked[stage], options)
+            translations |= translate_rectangles(linked[stage], options, note_exports)
         else:
             given = exported[-1] if stage == "ps" else -1
             translations[name] = pipeline.translate(linked[stage], options, None, link, note_exports, exported=given)
         translation = translations[name]
+        if role == "vs":
+            key_on_topology(linked[stage], translation.plan)
         passed = link.outputs if link else []
         pushed = 4 * len(translation.plan.parameters) if translation.plan.push_constant_offset >= 0 else 0
         options = replace(

@@ -19,6 +19,7 @@ from gcn2spv.lift.context import Context
 from gcn2spv.options import Options
 from gcn2spv.passes.dead_code import remove_dead_code
 from gcn2spv.passes.inference import infer_types
+from gcn2spv.plan.model import Plan
 from gcn2spv.shader import Note, Shader
 from gcn2spv.spirv import capabilities
 from gcn2spv.spirv.emitter import emit_module
@@ -41,18 +42,24 @@ def draws_rectangles(shader: Shader) -> bool:
     return shader.stage == "vs" and shader.registers.get("VGT_PRIMITIVE_TYPE", 0) & 0x3F == _RECTANGLE_LIST
 
 
-def translate_rectangles(shader: Shader, options: Options) -> dict[str, Translation]:
+def key_on_topology(shader: Shader, plan: Plan) -> None:
+    """So that a pipeline for rectangles and one for other primitives do not fit each other's draws."""
+    topology = shader.registers.get("VGT_PRIMITIVE_TYPE", 0)
+    mask = plan.registers.get("VGT_PRIMITIVE_TYPE", (0, 0))[0] | (0x3F if topology & 0x10 else 0x10)
+    plan.registers["VGT_PRIMITIVE_TYPE"] = mask, topology & mask
+
+
+def translate_rectangles(shader: Shader, options: Options, inspect: pipeline.Inspect) -> dict[str, Translation]:
     """The vertex stage, and the geometry stage if the host has one."""
     if "geometryShader" not in options.features:
-        vertex = pipeline.translate(shader, options)
+        vertex = pipeline.translate(shader, options, inspect=inspect)
         text = "the host lacks geometryShader: it has to draw the other half of each rectangle itself"
         vertex.notes.append(Note("approximation", text))
         return {"vertex": vertex}
     passed: list[Passed] = []
-    vertex = pipeline.translate(shader, options, adapt=lambda function: passed.extend(_relocate(function)))
+    vertex = pipeline.translate(shader, options, inspect=inspect, adapt=lambda ir: passed.extend(_relocate(ir)))
     if vertex.plan.stream_out:
         raise UnsupportedError("a rectangle list cannot be streamed out", file=shader.name or None)
-    vertex.plan.registers["VGT_PRIMITIVE_TYPE"] = 0x3F, _RECTANGLE_LIST
     return {"vertex": vertex, "geometry": _complete(Context(replace(shader, stage="gs"), options), passed)}
 
 

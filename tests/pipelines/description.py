@@ -79,7 +79,8 @@ class Pipeline:
     attributes: list = field(default_factory=list)
     """By location: an Attribute, or its array."""
     resources: dict = field(default_factory=dict)
-    """By binding, or by set and binding: an array for a buffer, a Texture, or for a sampler `sampler_words`."""
+    """By binding, or by set and binding: an array for a buffer, a Texture, a list of Textures,
+    or for a sampler `sampler_words`."""
     push_constants: np.ndarray | None = None
     stream_out: list = field(default_factory=list)
     """The size in bytes of each transform feedback buffer."""

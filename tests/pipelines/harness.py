@@ -39,8 +39,10 @@ def scene(pipeline):
     addresses, descriptors = {}, {}
     for place, resource in pipeline.resources.items():
         if isinstance(resource, Texture):
-            addresses[place], (height, width) = guest.add(resource.data.tobytes()), resource.data.shape[:2]
-            descriptors[place] = [image_words(addresses[place], width, height, **_formats(resource.format))]
+            addresses[place] = guest.add(resource.data.tobytes())
+            descriptors[place] = [_image(addresses[place], resource)]
+        elif isinstance(resource[0], Texture):
+            descriptors[place] = [_image(guest.add(each.data.tobytes()), each) for each in resource]
         elif isinstance(resource, np.ndarray):
             addresses[place] = guest.add(resource.tobytes())
             descriptors[place] = [buffer_words(addresses[place], resource.nbytes)]
@@ -74,10 +76,12 @@ def scene(pipeline):
     return Scene(capture, originals, addresses, base_vertex)
 
 
-def _formats(name):
-    form = format_named(name)
+def _image(address, texture):
+    form, (height, width) = format_named(texture.format), texture.data.shape[:2]
     selectors = [4 + at if at < len(form.bits) else at // 3 for at in range(4)]
-    return {"data_format": form.data_format, "number_format": form.number_format, "selectors": selectors}
+    return image_words(
+        address, width, height, data_format=form.data_format, number_format=form.number_format, selectors=selectors
+    )
 
 
 def _draw(pipeline, guest):
@@ -108,6 +112,12 @@ def _plan(pipeline, module, shader, descriptors, bound):
         binding = Binding(kind.rpartition("_")[2], kind, rows(descriptors[place][0]))
         binding.set, binding.binding = place
         binding.reads, binding.writes = True, kind.startswith("storage")
+        if len(descriptors[place]) > 1:
+            binding.count, resource = len(resource), resource[0]
+            for number, words in enumerate(descriptors[place]):
+                chosen = plan.expressions.add("eq", plan.expressions.add("index"), *rows([number]))
+                pairs = zip(rows(words), binding.words, strict=True)
+                binding.words = [plan.expressions.add("select", chosen, *pair) for pair in pairs]
         if isinstance(resource, Texture):
             binding.view_type, binding.element_type = "2d", format_named(resource.format).element_type
         elif kind == "uniform_buffer":
@@ -153,6 +163,8 @@ def assert_same_result(pipeline, **changes):
     wrong = differences(expected, found, pipeline.tolerance)
     assert not wrong, "GLSL against its translation:\n" + "\n".join(wrong)
     texts = [note.text for note in notes]
-    assert [text for text in texts if not any(part in text for part in pipeline.notes)] == []
-    assert [part for part in pipeline.notes if not any(part in text for text in texts)] == []
+    features = changes.get("features", device().options().features)
+    parts = [part for part in pipeline.notes if not any(f"lacks {feature}" in part for feature in features)]
+    assert all(any(part in text for part in parts) for text in texts), texts
+    assert all(any(part in text for text in texts) for part in parts), texts
     return expected

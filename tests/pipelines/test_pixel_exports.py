@@ -58,10 +58,8 @@ def test_a_target_may_be_exported_in_parts():
 
 def test_two_sources_need_only_the_first_format():
     text = COUNTING + "exp mrt0 v20, v21, v22, v23\nexp mrt1 v23, v23, v21, v21 done vm"
-    registers = {"CB_BLEND0_CONTROL": {"ENABLE": 1, "COLOR_SRCBLEND": 15}}
-    capture = drawn(text, None, registers, blend=Blend("src1_color", "zero"))
-    assert shown(capture) == [4, 8, 6, 8]
-    registers["CB_BLEND0_CONTROL"]["ENABLE"] = 0
+    assert shown(drawn(text, blend=Blend("src1_color", "zero"))) == [4, 8, 6, 8]
+    registers = {"CB_BLEND0_CONTROL": {"ENABLE": 0, "COLOR_SRCBLEND": 15}}
     assert "Index" not in translated(drawn(text, None, registers), "ps")[0]
 
 

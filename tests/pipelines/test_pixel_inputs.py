@@ -22,7 +22,6 @@ def agree(capture, tolerance=TOLERANCE, **changes):
 @pytest.mark.parametrize(("all_bits", "faces"), [(0, {0x3F800000, 0xBF800000}), (1, {1, 0})])
 def test_the_face(all_bits, faces):
     registers = inputs("PERSP_CENTER", "FRONT_FACE") | {"SPI_BARYC_CNTL": {"FRONT_FACE_ALL_BITS": all_bits}}
-    registers["CB_COLOR0_INFO"] = {"NUMBER_TYPE": 4}
     shown = picture(agree(drawn("v_mov_b32 v3, 1\n" + SHOW(2, 3, 3, 3), None, registers, "rg32_uint")))
     assert set(shown[shown[..., 1] == 1, 0].tolist()) == faces
 

@@ -137,6 +137,17 @@ def test_a_rectangle_is_completed_from_whichever_vertex_is_its_corner(order, lac
     assert (picture(after).any(axis=2) == inside).all()
 
 
+@pytest.mark.parametrize(("made_for", "fitting"), [(4, [4, 6]), (17, [17])])
+def test_a_pipeline_for_rectangles_fits_no_other_draw(made_for, fitting):
+    shader = drawn(None, PASS, {"VGT_PRIMITIVE_TYPE": made_for}).shader()
+    plan = gcn2spv.translate_pipeline([shader]).translations["vertex"].plan
+    keys = {
+        kind: plan.key(shader.user_data, shader.read, registers={**shader.registers, "VGT_PRIMITIVE_TYPE": kind})
+        for kind in (4, 6, 17)
+    }
+    assert [kind for kind, key in keys.items() if key == plan.module_key] == fitting
+
+
 def test_a_rectangle_keeps_its_layer_and_clip_distances():
     text = PASS.replace(" done", "") + "v_mov_b32 v9, 1\nexp pos1 off, off, v9, off\nexp pos2 v7, v4, off, off done"
     registers = {"PA_CL_VS_OUT_CNTL": 0x640003}

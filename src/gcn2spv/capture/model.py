@@ -10,9 +10,12 @@ from gcn2spv.capture.draw import Count, Draw, Record
 from gcn2spv.capture.memory import Memory
 from gcn2spv.capture.numbers import Address, Hex, Word
 from gcn2spv.errors import LimitError, MalformedError
+from gcn2spv.gcn.formats import NUMBER_FORMATS
+from gcn2spv.gcn.registers import register_value
 from gcn2spv.shader import Shader, Stage
 
 GDS_BYTES: Final = 1 << 16
+_SRC1_COLOR: Final = 15
 Tolerance = Annotated[float, Meta(ge=0)]
 UserData = Annotated[list[Word], Meta(max_length=32)]
 
@@ -77,20 +80,29 @@ class Capture:
     def shader(self, stage: Stage | None = None) -> Shader:
         """One stage's shader, reading this capture's memory as it is at the time."""
         program = self.programs[self.stages.index(stage) if stage else 0]
-        shaped = "gs" in self.stages or (self.draw is not None and self.draw.topology == "rectangle_list")
         return Shader(
             stage=program.stage,
             entry=int(program.entry),
             read=self.memory.read,
-            registers=self._registers_with_topology() if shaped else self.registers,
+            registers=self._registers_of_draw() | self.registers if self.draw else self.registers,
             user_data=[int(word) for word in program.user_data],
             code_size=program.code_size,
             name=self.name,
         )
 
-    def _registers_with_topology(self) -> dict[str, int]:
-        given = _PRIMITIVE_TYPES.get(self.draw.topology, 0) if self.draw else 0
-        return {"VGT_PRIMITIVE_TYPE": given, **self.registers}
+    def _registers_of_draw(self) -> dict[str, int]:
+        """What shapes a translation, and `draw` already says."""
+        assert self.draw is not None
+        implied = {}
+        if "gs" in self.stages or self.draw.topology == "rectangle_list":
+            implied["VGT_PRIMITIVE_TYPE"] = _PRIMITIVE_TYPES.get(self.draw.topology, 0)
+        for target in self.draw.targets:
+            if target.number_type in ("uint", "sint"):
+                info = f"CB_COLOR{target.slot}_INFO"
+                implied[info] = register_value(info, NUMBER_TYPE=NUMBER_FORMATS[target.number_type.upper()])
+            if target.blend and "src1" in target.blend.source + target.blend.destination:
+                implied["CB_BLEND0_CONTROL"] = register_value("CB_BLEND0_CONTROL", ENABLE=1, COLOR_SRCBLEND=_SRC1_COLOR)
+        return implied
 
     def copy(self) -> "Capture":
         """The same capture with memory and GDS of its own."""

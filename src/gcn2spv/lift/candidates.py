@@ -169,10 +169,11 @@ class Search:
             if walked >= 0:
                 offset = tracer.rows.add("add", tracer.row(origin.offset), walked)
                 return tracer.load_from(origin, self._initial(origin.low), self._initial(origin.high), offset, 0, False)
-        if self._walks and origin.size is NONE and min(tracer.row(origin.offset), tracer.row(origin.high)) >= 0:
+        if self._walks and origin.size is NONE and tracer.row(origin.offset) >= 0:
             low = self._stepped_pointer(origin.low)
             if low >= 0:
-                return tracer.load_from(origin, low, tracer.row(origin.high), tracer.row(origin.offset), 0, False)
+                high = self._row(origin.high, depth)
+                return high if high < 0 else tracer.load_from(origin, low, high, tracer.row(origin.offset), 0, False)
         few = _is_one_of_few(origin.offset) or self.tracer.row(origin.offset) != NO_EXPRESSION
         found = self._rows([origin.low, origin.high, origin.size, origin.offset if few else NONE], depth)
         if found[-1] < 0:
@@ -184,7 +185,10 @@ class Search:
 
     def _stepped_pointer(self, low: Node) -> int:
         """The row of a low word `table + index * stride` that a waterfall loop takes from the first lane."""
-        reader, self._reader = self._reader, current(low)
+        low = current(low)
+        while self._is_carried(low) and len(low.args) == 1:  # an open loop, which may well leave it alone
+            low, self.provisional = current(low.args[0]), True
+        reader, self._reader = self._reader, low
         row = NO_EXPRESSION
         if self._reader.op is ops.READ_FIRST:
             value = current(self._reader.a)
@@ -194,7 +198,7 @@ class Search:
             while step.op is ops.ADD and max(self.tracer.row(step.a), self.tracer.row(step.b)) >= 0:
                 fixed, step = (step.b, step.a) if self.tracer.row(step.b) >= 0 else (step.a, step.b)
                 has_table = has_table or fixed.op is not ops.CONST
-            if has_table and (step.op is ops.MUL or step.op is ops.SHL) and step.b.op is ops.CONST:
+            if has_table and step.bits & 15 == 0:
                 row = self._indexed(value)
         self._reader = reader
         return row

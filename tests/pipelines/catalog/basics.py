@@ -32,8 +32,32 @@ _TEXTURED = Pipeline(
     push_constants=floats(1, 0.5, 0.25, 2),
     tolerance=1e-4,
 )
+_INDEXED = Pipeline(
+    "texture_array",  # each back end has its own kind of waterfall loop
+    vert=passing(),
+    frag="""
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(location = 0) in vec4 shade;
+        layout(location = 0) out vec4 target;
+        layout(binding = 0) uniform texture2D images[4];
+        layout(binding = 1) uniform sampler nearest;
+        void main() {
+            int which = int(gl_FragCoord.x + 2 * gl_FragCoord.y) & 3;
+            target = textureLod(nonuniformEXT(sampler2D(images[which], nearest)), shade.xy, 0);
+        }""",
+    attributes=COLOURED,
+    resources={0: [Texture(noise(2, 2, 4, seed=seed)) for seed in range(4)], 1: sampler_words()},
+    features=("shaderSampledImageArrayNonUniformIndexing",),
+    notes=(
+        "is taken to have 16 entries",
+        "lacks fragmentShaderBarycentric: weights that may be",
+        "shares memory with another binding",
+    ),
+)
 
 PIPELINES = [
+    _INDEXED,
+    replace(_INDEXED, name="texture_array_llvm", llvm=True),
     Pipeline("triangles", vert=passing(), frag=painting(), attributes=COLOURED),
     _TEXTURED,
     replace(_TEXTURED, name="textured_llvm", llvm=True),

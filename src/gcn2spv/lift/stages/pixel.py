@@ -15,7 +15,7 @@ from gcn2spv.spirv import capabilities
 _FRAGMENT: Final = 4
 _ORIGIN_UPPER_LEFT: Final = 7
 _EARLY_FRAGMENT_TESTS: Final = 9
-_INPUT_WIDTHS: Final = (2, 2, 2, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1)
+_INPUT_WIDTHS: Final = [2, 2, 2, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1]
 # Bits of SPI_PS_INPUT_ENA, after the weights and the line stipple
 _POSITION: Final = 8
 _FRONT_FACE: Final = 12
