@@ -31,6 +31,8 @@ class Worker:
         # Mesa's cache makes a second run of a module quick. It must not outlive the settings that it was filled under.
         cache = tempfile.TemporaryDirectory(prefix="gcn2spv-", ignore_cleanup_errors=True)
         environment = {**environment, "MESA_SHADER_CACHE_DIR": cache.name, "MESA_SHADER_CACHE_MAX_SIZE": "64M"}
+        # The validation layer would pass a module that it once saw on a device with more features.
+        environment["VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING"] = "false"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve()"],
             stdin=subprocess.PIPE,

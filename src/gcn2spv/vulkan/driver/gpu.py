@@ -99,7 +99,9 @@ class Gpu:
 
     def __init__(self, wanted: str | None, validate: bool) -> None:
         self.messages: list[str] = []
-        self._layers = list(vk.vkEnumerateInstanceLayerProperties()) if validate else []
+        # The package frees each entry of such a list once the loop is over, so none may be kept.
+        versions = {layer.layerName: layer.specVersion for layer in vk.vkEnumerateInstanceLayerProperties()}
+        self._ignored = _MAINTENANCE5_SIGNS if versions.get(_LAYER, 0) < _MAINTENANCE5 else ()
         self._instance = self._create_instance(validate)
         self.physical = self._choose(wanted)
         offered = {item.extensionName for item in vk.vkEnumerateDeviceExtensionProperties(self.physical, None)}
@@ -137,12 +139,9 @@ class Gpu:
 
     def _note_message(self, _severity: int, _kind: int, data: Any, _user: Any) -> int:
         message = vk.ffi.string(data.pMessage).decode(errors="replace")
-        if not (self._layer_is_old() and any(sign in message for sign in _MAINTENANCE5_SIGNS)):
+        if not any(sign in message for sign in self._ignored):
             self.messages.append(message)
         return 0
-
-    def _layer_is_old(self) -> bool:
-        return any(layer.layerName == _LAYER and layer.specVersion < _MAINTENANCE5 for layer in self._layers)
 
     def _choose(self, wanted: str | None) -> Any:
         devices = list(vk.vkEnumeratePhysicalDevices(self._instance))
