@@ -49,7 +49,7 @@ def start(w: Wave, program: Program, partly_filled: bool, phased: bool) -> None:
             w.set_mask(EXEC, b.both(present, b.pure(ops.COVERED)))
     elif context.link is not None:
         launched = _start_linked(w, context.link, sgprs)
-    elif context.stage == "vs" and context.shader.registers.get("VGT_SHADER_STAGES_EN", 0) & _NO_PLAIN_VS == 0:
+    elif context.stage == "vs" and context.register_bits("VGT_SHADER_STAGES_EN", _NO_PLAIN_VS) == 0:
         launched = vertex.start(w, sgprs)
     else:
         raise UnsupportedError(f"this {context.stage} shader is translated only as part of its pipeline", 0)
@@ -60,7 +60,7 @@ def _start_linked(w: Wave, link: Link, sgprs: list[Node]) -> list[Node]:
     link.restart(w.exec)
     w.b.address = 0
     if link.role == "es":
-        if w.context.shader.registers.get("VGT_SHADER_STAGES_EN", 0) >> 3 & 3 == 1:
+        if w.context.register("VGT_SHADER_STAGES_EN", 3, 2) == 1:
             raise UnsupportedError("this es shader is translated only as part of its pipeline", 0)
         return geometry.start_export(w, sgprs)
     if link.role == "gs":
