@@ -5,7 +5,7 @@
 #define MAX_STATE_ITEMS ((size_t)1 << 20)
 
 struct gcn2spv_translator {
-    PyObject *bridge;
+    PyObject *translate, *translate_pipeline;
 };
 
 /* The bridge answers (0, result), or (status, (address, message)). Returns the result, borrowed from the answer. */
@@ -39,8 +39,15 @@ gcn2spv_status gcn2spv_translator_create(const char *options, const gcn2spv_runt
     gcn2spv_enter_python(&visit);
     PyObject *bridge = gcn2spv_import_bridge(runtime), *answer = NULL;
     if (bridge) answer = PyObject_CallMethod(bridge, "create", "iy", GCN2SPV_INTERFACE_VERSION, options ? options : "");
-    translator->bridge = open_answer(answer, &status, error);
-    Py_XINCREF(translator->bridge);
+    PyObject *made = open_answer(answer, &status, error);
+    if (made) {
+        translator->translate = PyObject_GetAttrString(made, "translate");
+        translator->translate_pipeline = PyErr_Occurred() ? NULL : PyObject_GetAttrString(made, "translate_pipeline");
+        if (!translator->translate_pipeline) {
+            status = gcn2spv_python_failure(error);
+            Py_XDECREF(translator->translate);
+        }
+    }
     Py_XDECREF(answer);
     Py_XDECREF(bridge);
     gcn2spv_leave_python(&visit);
@@ -54,7 +61,8 @@ void gcn2spv_translator_destroy(gcn2spv_translator *translator) {
     if (!translator) return;
     python_visit visit;
     gcn2spv_enter_python(&visit);
-    Py_DECREF(translator->bridge);
+    Py_DECREF(translator->translate);
+    Py_DECREF(translator->translate_pipeline);
     gcn2spv_leave_python(&visit);
     free(translator);
 }
@@ -159,7 +167,7 @@ gcn2spv_status gcn2spv_translate(const gcn2spv_translator *translator, const gcn
     if (status) return status;
     python_visit visit;
     gcn2spv_enter_python(&visit);
-    PyObject *answer = PyObject_CallMethod(translator->bridge, "translate", "(N)", give_shader(shader));
+    PyObject *answer = PyObject_CallFunction(translator->translate, "(N)", give_shader(shader));
     PyObject *result = open_answer(answer, &status, error);
     if (result) status = copy_result(result, translation, error);
     Py_XDECREF(answer);
@@ -176,7 +184,7 @@ gcn2spv_status gcn2spv_translate_pipeline(const gcn2spv_translator *translator, 
     python_visit visit;
     gcn2spv_enter_python(&visit);
     PyObject *given = give_shaders(shaders, count);
-    PyObject *answer = PyObject_CallMethod(translator->bridge, "translate_pipeline", "(N)", given);
+    PyObject *answer = PyObject_CallFunction(translator->translate_pipeline, "(N)", given);
     PyObject *results = open_answer(answer, &status, error);
     for (size_t i = 0; !status && i < GCN2SPV_MODULE_COUNT; i++) {
         PyObject *result = PyList_GetItem(results, (Py_ssize_t)i);

@@ -1,6 +1,7 @@
 // `measure CASES time` prints the cost of starting, then that of a translation and of an evaluation for each case
 // whose number arrives on standard input.
 // `measure CASES soak N` translates N times on four threads, and fails if a result differs or memory grows.
+#include <malloc.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -87,7 +88,11 @@ static void soak(const std::deque<Case> &cases, long count) {
         std::thread threads[] = {std::thread(work), std::thread(work), std::thread(work), std::thread(work)};
         for (std::thread &thread : threads) thread.join();
         resident[round] = resident_megabytes();
-        std::printf("%.1f MB after %ld translations\n", resident[round], (round + 1) * (count / 10));
+        std::printf("after %ld translations: %.1f MB resident", (round + 1) * (count / 10), resident[round]);
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
+        std::printf(", %.2f MB held from malloc", double(mallinfo2().uordblks) / 1e6);
+#endif
+        std::printf("\n");
     }
     for (const gcn2spv_translation *result : first) gcn2spv_translation_destroy(result);
 #ifndef SANITIZED // which holds freed memory back, and reports leaks by itself
