@@ -30,6 +30,8 @@ def operations(text):
         ("v_max_f32 v20, v0, v0 clamp", "NClamp"),
         ("v_med3_f32 v20, 4.0, v0, -1.0", "NClamp"),
         ("v_rcp_f32 v20, v0", "FDiv"),
+        ("v_fract_f32 v20, v0\nv_sin_f32 v20, v20", "FMul Sin"),
+        ("v_fract_f32 v20, |v0|\nv_cos_f32 v20, v20", "FAbs FMul Cos"),
         ("v_ldexp_f32 v20, v0, 3", "FMul"),
         ("v_mul_legacy_f32 v20, 0.5, v0", "FOrdEqual FMul Select"),
         ("v_cmp_nge_f32 vcc, v0, v1\nv_cndmask_b32 v20, v0, v1, vcc", "FUnordLessThan Select"),

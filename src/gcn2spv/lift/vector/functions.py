@@ -14,6 +14,7 @@ from gcn2spv.lift.vector.precision import DOUBLE, SINGLE, Precision, always_flus
 from gcn2spv.lift.wave import Wave
 
 _TWO: Final = 0x40000000
+_LAST_BELOW_ONE: Final = 0x3F7FFFFF
 _TWO_PI: Final = 0x40C90FDB
 _FACES: Final = [0, 0x3F800000, _TWO, 0x40400000, 0x40800000, 0x40A00000]  # 0 to 5, as floats
 
@@ -79,8 +80,18 @@ def _angle(w: Wave, inst: Instruction) -> None:
     b, turns = w.b, always_flushed(w, w.float0(inst))
     if w.strict:  # Vulkan bounds the error only from -pi to pi
         turns = b.pure(ops.FSUB, turns, b.pure(ops.ROUND_EVEN, turns))
+    else:
+        turns = _unreduced(turns)
     op = float_ops.SIN if inst.op.name == "v_sin_f32" else float_ops.COS
     SINGLE.write(w, inst, b.pure(op, b.pure(ops.FMUL, turns, b.const(_TWO_PI))))
+
+
+def _unreduced(turns: Node) -> Node:
+    """Without the `v_fract` that compilers put before a sine. A host reduces the angle itself, and faster."""
+    clamped = turns.op is ops.SELECT and turns.b.op is ops.CONST and turns.b.imm == _LAST_BELOW_ONE
+    if clamped and turns.a.op is ops.FLT and turns.a.a is turns.b and turns.a.b is turns.c:
+        return turns.c.a if turns.c.op is float_ops.FRACT else turns
+    return turns.a if turns.op is float_ops.FRACT else turns
 
 
 def _is_no_longer(w: Wave, x: Node, y: Node) -> Node:
