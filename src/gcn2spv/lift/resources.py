@@ -84,6 +84,7 @@ class Resources:
         self._chain_lengths: dict[int, int] = {}
         self._splits: dict[tuple[int, int, bool], tuple[Node, Node, Node]] = {}
         self._search_steps = 0
+        self._tests: dict[int, bool] = {}
         self._guesses_hold = True
         self._fetched_in_loops: set[int] = set()
 
@@ -160,6 +161,18 @@ class Resources:
             value = guess
         self.context.plan.key_words.append(KeyWord(row, mask, value & mask))
         return value & mask
+
+    def keyed_test(self, condition: Node) -> bool:
+        """Whether a condition holds in this draw, which joins the key. False if the host cannot tell."""
+        if condition.op is ops.BOOL_CONST:
+            return condition is self.b.true
+        row = self.tracer.row(condition)
+        if row not in self._tests:
+            value = UNKNOWN if row == NO_EXPRESSION else self.context.evaluator.value(row)
+            self._tests[row] = value == 1
+            if value != UNKNOWN:
+                self.context.plan.key_words.append(KeyWord(row, 1, value))
+        return self._tests[row]
 
     def choices(
         self, words: list[Node], source: str, masks: list[int], guess: list[int], indexed: bool = True

@@ -3,7 +3,7 @@
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import BUFFER, SHARED, Resource
-from gcn2spv.ir.types import UINT, ULONG
+from gcn2spv.ir.types import UINT
 from gcn2spv.spirv import capabilities
 from gcn2spv.spirv import module as spirv
 from gcn2spv.spirv.code import ACCESS_CHAIN, Code
@@ -75,19 +75,20 @@ def dword_pointer(code: Code, resource: Resource, index: int, element: Node) -> 
     return code.chain(storage, UINT, [resource.variable, index])
 
 
-def wide_pointer(code: Code, resource: Resource, index: int, element: Node) -> int:
-    """To the 64 bits at an even dword, through a second variable at the same binding."""
-    key = f"wide {resource.number}"
+def wide_pointer(code: Code, resource: Resource, index: int, element: Node, kind: int, dwords: int) -> int:
+    """To a value of several dwords at a multiple of their number, through another variable at the same binding."""
+    key = f"wide {resource.number} {kind}"
     variable = code.cached.get(key, 0)
     if variable == 0:
-        if resource.variable and not resource.aliased:
-            code.module.decorate(resource.variable, spirv.ALIASED)
-        resource.aliased = True
-        variable = code.cached[key] = declare_binding(
-            code, resource, spirv.STORAGE_BUFFER, array_block(code, resource, ULONG, 8)
-        )
-    index = code.op2(ops.LSHR.spirv, UINT, _in_group(code, resource, index, element), code.module.uint(1))
-    return _point(code, resource, variable, ULONG, index, element)
+        if resource.writes and not resource.aliased:
+            resource.aliased = True
+            if resource.variable:
+                code.module.decorate(resource.variable, spirv.ALIASED)
+        block = array_block(code, resource, kind, 4 * dwords)
+        variable = code.cached[key] = declare_binding(code, resource, spirv.STORAGE_BUFFER, block)
+    shift = code.module.uint(dwords.bit_length() - 1)
+    index = code.op2(ops.LSHR.spirv, UINT, _in_group(code, resource, index, element), shift)
+    return _point(code, resource, variable, kind, index, element)
 
 
 def block_pointer(code: Code, resource: Resource, element: Node) -> int:

@@ -30,6 +30,7 @@ _IMAGE_FETCH: Final = 95
 _IMAGE_READ: Final = 98
 _IMAGE_WRITE: Final = 99
 _BUFFER_DIMENSION: Final = 5
+_ROW: Final = vector(UINT, 4)
 _ELEMENT_TYPES: Final = {"float": FLOAT, "uint": UINT, "sint": SINT}
 
 
@@ -37,6 +38,8 @@ _ELEMENT_TYPES: Final = {"float": FLOAT, "uint": UINT, "sint": SINT}
 def load(code: Code, node: Node) -> int:
     if resource_of(node).kind == DEVICE:
         return code.op(LOAD, UINT, [device_pointer(code, node, UINT, node.imm), _ALIGNED, 4])
+    if node.type == _ROW:
+        return code.op1(LOAD, _ROW, _row_pointer(code, node))
     return code.op1(LOAD, UINT, _pointer(code, node))
 
 
@@ -47,6 +50,13 @@ def store(code: Code, node: Node) -> int:
         code.do(STORE, [device_pointer(code, node, UINT, node.imm), code.uint(node.b), _ALIGNED, 4])
     else:
         code.do(STORE, [_pointer(code, node), code.uint(node.b)])
+    return 0
+
+
+@emits(memory_ops.STORE_ROW)
+def store_row(code: Code, node: Node) -> int:
+    row = code.op(CONSTRUCT, _ROW, [code.uint(dword) for dword in node.args])
+    code.do(STORE, [_row_pointer(code, node), row])
     return 0
 
 
@@ -85,7 +95,7 @@ def wide_atomic(code: Code, node: Node) -> int:
     if resource.kind == DEVICE:
         pointer = device_pointer(code, node, ULONG, 0)
     else:
-        pointer = wide_pointer(code, resource, code.uint(node.a), node.c)
+        pointer = wide_pointer(code, resource, code.uint(node.a), node.c, ULONG, 2)
     return code.op1(BITCAST, pair, atomic(code, node.imm, pointer, ULONG, DEVICE_SCOPE, operands))
 
 
@@ -119,6 +129,10 @@ def _pointer(code: Code, node: Node) -> int:
         return dword_pointer(code, resource, code.uint(node.a), node.c)
     need_stores(code)
     return device_pointer(code, node, UINT, 0)
+
+
+def _row_pointer(code: Code, node: Node) -> int:
+    return wide_pointer(code, resource_of(node), code.uint(node.a), node.c, _ROW, 4)
 
 
 def _change(code: Code, resource: Resource, kind: int, pointer: int, operands: list[int]) -> int:

@@ -128,6 +128,8 @@ class Binder:
         size = self._mapped_size(address, claimed)
         if size == 0:
             return self.heap.add(16 + -16 % unit)._replace(format=texel_format)
+        if binding.source == "buffer" and not texel_format:  # a device may drop all of a row that is partly bound
+            size = min(size + -size % 16, claimed)
         window = Window(address, size + -size % unit, binding.writes, alignment)
         self._windows.append(window)
         position = len(elements)

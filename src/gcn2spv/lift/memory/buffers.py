@@ -147,7 +147,10 @@ def _through_view(w: Wave, inst: Instruction, shape: Shape, view: View, word: in
     if shape.typed and form is None:
         return
     size = shape.size if form is None else form.size
-    if _is_private(w, view):
+    row = views.row_cells(w, view, size) if size == 16 or (size == 12 and shape.loads) else None
+    if row is not None:
+        found = row
+    elif _is_private(w, view):
         found = scratch_cells(w, inst, size)
         for cell in found:
             cell.ok = w.b.both(cell.ok, view.window.match)

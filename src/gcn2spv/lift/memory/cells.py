@@ -21,6 +21,7 @@ class Cell:
         self.extra = extra
         self.ok = ok
         self.shift = shift  # the first bit of a byte or a short
+        self.starts_row = False  # see `rows`
 
 
 def dword_index(b: Builder, address: Node) -> Node:

@@ -9,6 +9,7 @@ from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import CONSTANTS
 from gcn2spv.ir.types import WORD
 from gcn2spv.lift.memory.cells import load_scalar
+from gcn2spv.lift.memory.rows import load_row, starts_row
 from gcn2spv.lift.memory.windows import NO_MASKS, Window, bound_window, cells_at, is_plain_host, pointer_windows
 from gcn2spv.lift.registry import lifts
 from gcn2spv.lift.resources import Choice
@@ -106,10 +107,14 @@ def _read_uniforms(w: Wave, inst: Instruction, choice: Choice, first: int) -> No
 def _load_below(w: Wave, window: Window, offset: Node, limit: Node, values: list[Node]) -> None:
     b = w.b
     window.resource.coherent |= w.context.rereads_scalars
-    for dword in range(len(values)):
+    in_rows = len(values) >= 4 and not w.context.rereads_scalars and starts_row(w, window, offset, limit)
+    for dword in range(0, len(values), 4 if in_rows else 1):
         position = b.add(offset, b.const(4 * dword))
-        inside = b.true if limit is NONE else b.ult(position, limit)
-        values[dword] = load_scalar(w, cells_at(w, window, position, 4, inside)[0], values[dword])
+        cell = cells_at(w, window, position, 4, b.true if limit is NONE else b.ult(position, limit))[0]
+        if in_rows:
+            values[dword : dword + 4] = load_row(w, cell, values[dword : dword + 4], scalar=True)
+        else:
+            values[dword] = load_scalar(w, cell, values[dword])
 
 
 def _finish(w: Wave, inst: Instruction, values: list[Node], low: Node, high: Node, offset: Node, size: Node) -> None:

@@ -7,7 +7,7 @@ from gcn2spv.gcn.instruction import ATOMIC, FLAT, LOADS, MTBUF, MUBUF, STORES, I
 from gcn2spv.gcn.opcodes import OPCODES
 from gcn2spv.ir import memory_ops
 from gcn2spv.ir.graph import Node
-from gcn2spv.lift.memory import cells, conversion
+from gcn2spv.lift.memory import cells, conversion, rows
 from gcn2spv.lift.memory.cells import Cell
 from gcn2spv.lift.wave import Wave
 
@@ -64,7 +64,9 @@ def transfer(w: Wave, inst: Instruction, shape: Shape, found: list[Cell], result
         for position, value in enumerate(old):
             results[position] = b.or_(results[position], value)
     elif not shape.loads:
-        cells.store_all(w, found, _data(w, inst), shape.size)
+        _store(w, found, _data(w, inst), shape.size)
+    elif found[0].starts_row:
+        results[:] = rows.load_row(w, found[0], results)
     elif shape.dwords:
         for position, cell in enumerate(found):
             results[position] = cells.load(w, cell, results[position])
@@ -77,6 +79,8 @@ def load_typed(w: Wave, inst: Instruction, shape: Shape, found: list[Cell], form
     _keep_coherent(w, inst, shape, found[0])
     if form.size < 4:
         dwords = [cells.load_part(w, found[0], form.size, False)]
+    elif found[0].starts_row:
+        dwords = rows.load_row(w, found[0], [b.zero] * len(found))
     else:
         dwords = [cells.load(w, cell, b.zero) for cell in found]
     return conversion.selected(b, form, conversion.decode(b, form, dwords), selectors, shape.count)
@@ -85,7 +89,14 @@ def load_typed(w: Wave, inst: Instruction, shape: Shape, found: list[Cell], form
 def store_typed(w: Wave, inst: Instruction, shape: Shape, found: list[Cell], form: Format, selectors: int) -> None:
     _keep_coherent(w, inst, shape, found[0])
     components = conversion.unselected(w.b, form, _data(w, inst), selectors)
-    cells.store_all(w, found, conversion.encode(w.b, form, components), form.size)
+    _store(w, found, conversion.encode(w.b, form, components), form.size)
+
+
+def _store(w: Wave, found: list[Cell], values: list[Node], size: int) -> None:
+    if found[0].starts_row:
+        rows.store_row(w, found[0], values)
+    else:
+        cells.store_all(w, found, values, size)
 
 
 def _data(w: Wave, inst: Instruction) -> list[Node]:

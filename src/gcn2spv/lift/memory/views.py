@@ -9,6 +9,7 @@ from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import DEVICE
 from gcn2spv.lift.memory.cells import Cell
+from gcn2spv.lift.memory.rows import starts_row
 from gcn2spv.lift.memory.windows import Window, bound_window, cells_at, cells_from, is_plain_host, pointer_windows
 from gcn2spv.lift.resources import Choice
 from gcn2spv.lift.tracing import records_size
@@ -85,6 +86,23 @@ def element_cells(w: Wave, view: View, size: int, alignment: int = 4) -> list[Ce
         binding.overhang = max(binding.overhang, size - 4)
     at = position(w, view, 0)
     return cells_at(w, view.window, at, size, _in_range(w, view, at), alignment)
+
+
+def row_cells(w: Wave, view: View, size: int) -> list[Cell] | None:
+    """For a piece that starts a row, or None if it may not."""
+    if view.swizzled is not w.b.false:
+        return None
+    at = position(w, view, 0)
+    in_record = _is_inside_record(w, view, size)
+    limit = view.stride if in_record else records_size(w.b, view.stride, view.words[2])
+    if not starts_row(w, view.window, at, limit):
+        return None
+    if in_record:
+        found = _record_cells(w, view, size, 4)
+    else:
+        found = cells_at(w, view.window, at, size, _in_range(w, view, at))
+    found[0].starts_row = True
+    return found
 
 
 def dword_cells(w: Wave, view: View, count: int) -> list[Cell]:
