@@ -66,6 +66,7 @@ class Tracer:
         self.origins: dict[int, Origin] = {}  # by node number
         self.constants: dict[int, list[Node]] = {}  # the V# of each uniform buffer, by place
         self._known: dict[int, int] = {}
+        self._depth = 0  # of the trace in progress, which the guards that it needs carry on
         self._guards: dict[int, int] = {}
         self._certain: list[bool] = []
 
@@ -82,7 +83,9 @@ class Tracer:
             return NO_EXPRESSION
         row = self._known.get(node.number, _UNREACHED)
         if row == _UNREACHED:
+            outer, self._depth = self._depth, depth + 1
             row = self._known[node.number] = self._trace(node, depth + 1)
+            self._depth = outer
         return row
 
     def origin(self, node: Node) -> Origin | None:
@@ -175,7 +178,7 @@ class Tracer:
             branch = each.dominator
             if branch is not None and len(branch.successors) == 2 and each in branch.successors:
                 entries = [source for source in each.predecessors if source.position < each.position]
-                condition = self.row(branch.condition) if len(entries) == 1 else NO_EXPRESSION
+                condition = self.row(branch.condition, self._depth) if len(entries) == 1 else NO_EXPRESSION
                 if condition != NO_EXPRESSION:
                     if each is branch.successors[1]:
                         condition = self.rows.add("xor", condition, self.number(1))

@@ -99,7 +99,7 @@ def _offset(w: Wave, inst: Instruction) -> Node:
 
 def _read_uniforms(w: Wave, inst: Instruction, choice: Choice, first: int) -> None:
     resource = w.resources.bind(choice, "uniform_buffer", CONSTANTS)
-    w.resources.tracer.constants[resource.number] = choice.words
+    w.resources.tracer.constants.setdefault(resource.number, choice.words)  # later ones may depend on this load
     for dword in range(inst.dst_count):
         w.set_sgpr(inst.dst + dword, w.b.read(ops.UNIFORM, resource, WORD, imm=first + dword))
 
