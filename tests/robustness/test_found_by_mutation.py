@@ -30,6 +30,28 @@ def test_a_mode_has_its_capability_when_its_variable_is_never_written():
     assert "StencilRefReplacingEXT" in text and "FragStencilRefEXT" not in text
 
 
+def test_a_byte_stored_to_lds_reaches_the_quad_with_its_mask():
+    text = "s_mov_b32 m0, -1\nds_write_b8 v0, v1 offset:3\nds_read_b32 v0, v0\nexp mrt0 v0, v0, v0, v0 done"
+    assert "OpGroupNonUniformQuadSwap" in translated("ps", text)
+
+
+def test_a_phi_that_structuring_removes_hands_on_its_casts():
+    text = """
+        v_cvt_f32_u32 v1, v0
+        s_cbranch_scc0 first
+        v_mov_b32 v1, s3
+    first:
+        s_cmp_eq_i32 s2, 11
+        s_cbranch_scc0 other
+        v_add_i32 v1, vcc, v0, v0
+        s_branch join
+    other:
+        s_nop 0
+    join:
+        exp param0 v0, v0, v0, v1"""
+    assert "OpPhi" in translated("vs", text)
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
 def test_mutated_files():

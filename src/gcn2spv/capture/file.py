@@ -76,9 +76,17 @@ def _decode(data: bytes | str) -> CaptureFile:
         raise LimitError(f"a capture file may have at most {limits.CAPTURE_FILE_BYTES} bytes")
     try:
         # The standard library's parser takes any of JSON's encodings, with or without a byte order mark.
-        return msgspec.convert(json.loads(data), CaptureFile, dec_hook=decode_scalar)
+        return msgspec.convert(json.loads(data, object_pairs_hook=_in_lower_case), CaptureFile, dec_hook=decode_scalar)
     except (msgspec.ValidationError, ValueError, RecursionError) as error:
         raise MalformedError(f"not a valid capture: {error}") from None
+
+
+def _in_lower_case(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Keys, and values that are names. Hexadecimal digits and assembly are read in either case anyway."""
+    return {
+        key.lower(): value.lower() if isinstance(value, str) and key.lower() not in ("note", "asm", "hex") else value
+        for key, value in pairs
+    }
 
 
 def _capture_of(file: CaptureFile, name: str) -> Capture:
