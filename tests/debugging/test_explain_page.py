@@ -57,7 +57,13 @@ def disassembler():
 def test_the_panes_are_linked_and_names_stay_text(tmp_path):
     shader = gcn2spv.load(PIXEL)
     hints = {path: Hint(HOSTILE, hint.words, hint.members) for path, hint in shader.hints.items()}
-    shader = replace(shader, name=HOSTILE, hints=hints, names={"attr0": HOSTILE}, notes=[Note("guess", HOSTILE, 8)])
+    shader = replace(
+        shader,
+        name="folder/" + HOSTILE.replace("/", ""),
+        hints=hints,
+        names={"attr0": HOSTILE},
+        notes=[Note("guess", HOSTILE, 8)],
+    )
     script = """
         click(find("#assembly [data-at]", "v_mul_f32 v1"));
         seen.clicked = texts(".pane .chosen");
@@ -79,7 +85,7 @@ def test_the_panes_are_linked_and_names_stay_text(tmp_path):
     assert seen["loaded"] == ["0030  s_buffer_load_dwordx4 s[16:19], s[12:15], 0x0"]
     assert seen["idle"]
     shown = HOSTILE.replace("\n", "\\n")
-    assert seen["names"] == [shown, shown, f"guess at 0x8: {shown}"]
+    assert seen["names"] == [shown.replace("/", ""), shown, f"guess at 0x8: {shown}"]
     assert seen["elements"] == [1, 0]
 
 

@@ -1,5 +1,6 @@
 """One HTML page that shows a translation. All text passes through `escape`, and the script holds no data."""
 
+import os
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
@@ -41,7 +42,7 @@ def explain(shader: Shader, options: Options) -> str:
     ]
     script = _asset("page.js")
     return Template(_asset("page.html")).substitute(
-        title=_text(shader.name or "shader"),
+        title=_text(os.path.basename(shader.name) or "shader"),
         facts=_text(" · ".join(facts + result.plan.requirements.features)),
         graph=graph,
         resources=resource_tree(result.plan, function),
