@@ -36,3 +36,22 @@ def test_a_routine_with_barriers_that_waves_meet_apart_is_called_twice(extra):
     back:
         s_setpc_b64 s[40:41]"""
     assert_engines_agree(make_capture(text, threads=128))
+
+
+@pytest.mark.parametrize("taken", [0, 1])
+def test_a_load_repeated_under_a_branch_on_its_value_moves_a_descriptor(taken):
+    text = f"""
+        s_buffer_load_dword s15, s[0:3], 0
+        s_and_b32 s15, s15, 0xfc
+        s_buffer_load_dword s16, s[0:3], s15
+        s_bitcmp1_b32 s16, 0
+        s_cbranch_scc{taken} over
+        s_buffer_load_dword s17, s[0:3], s15
+        v_mov_b32 v2, s17
+    over:
+        s_and_b32 s16, s16, 0xf0
+        s_add_u32 s0, s0, s16
+        s_movk_i32 s2, 64
+        buffer_load_dword v1, off, s[0:3], 0
+        v_xor_b32 v1, v1, v2{STORE}"""
+    assert_engines_agree(make_capture(text))

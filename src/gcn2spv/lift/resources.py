@@ -100,7 +100,8 @@ class Resources:
 
     def record_origin(self, value: Node, low: Node, high: Node, offset: Node, size: Node) -> None:
         """Say that a load gave the dword `offset` bytes past an address, or 0 from `size` on (NONE: no limit)."""
-        if value.op is not ops.CONST:
+        # A load that is repeated keeps its first block, whose guard covers both.
+        if value.op is not ops.CONST and value.number not in self.tracer.origins:
             self.tracer.origins[value.number] = Origin(low, high, offset, size, self.b.block)
 
     def follow_pointer(self, low: int, high: int, offset: int) -> Node:
