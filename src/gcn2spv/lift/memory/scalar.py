@@ -107,11 +107,11 @@ def _read_uniforms(w: Wave, inst: Instruction, choice: Choice, first: int) -> No
 def _load_below(w: Wave, window: Window, offset: Node, limit: Node, values: list[Node]) -> None:
     b = w.b
     window.resource.coherent |= w.context.rereads_scalars
-    in_rows = len(values) >= 4 and not w.context.rereads_scalars and starts_row(w, window, offset, limit)
-    for dword in range(0, len(values), 4 if in_rows else 1):
+    window.in_rows = len(values) >= 4 and not w.context.rereads_scalars and starts_row(w, window, offset, limit)
+    for dword in range(0, len(values), 4 if window.in_rows else 1):
         position = b.add(offset, b.const(4 * dword))
         cell = cells_at(w, window, position, 4, b.true if limit is NONE else b.ult(position, limit))[0]
-        if in_rows:
+        if window.in_rows:
             values[dword : dword + 4] = load_row(w, cell, values[dword : dword + 4], scalar=True)
         else:
             values[dword] = load_scalar(w, cell, values[dword])

@@ -25,6 +25,7 @@ class Window:
         self.skip = skip  # bytes that the GPU added to the base
         self.element = NONE
         self.measured = False  # only the binding's length says where it ends
+        self.in_rows = False  # the key says that the base lies a multiple of 16 bytes into the binding
 
 
 def is_plain_host(w: Wave) -> bool:
@@ -101,7 +102,8 @@ def cells_at(w: Wave, window: Window, position: Node, size: int, ok: Node, align
 
 def cells_from(w: Wave, window: Window, dword: Node, size: int, ok: Node) -> list[Cell]:
     """The same for whole dwords of a binding, by their number."""
-    index = w.b.add(dword, remainder(w, window.low, _alignment(window) - 4, 2))
+    mask = _alignment(window) - 1 & (-16 if window.in_rows else -4)
+    index = w.b.add(dword, remainder(w, window.low, mask, 2))
     return _bound_cells(w, window, index, size, ok, w.b.zero)
 
 
