@@ -19,8 +19,11 @@ from gcn2spv.vulkan.job import Job, Span
 from pipelines.catalog.workloads import CROSS_LANE, ORDINARY
 from pipelines.harness import scene
 
-_MOST_PASSES = 1024
-_FEWEST_RUNS = 9
+# How often one dispatch or draw goes over the data, so that the GLSL takes an H200 a millisecond or more
+_PASSES = {"triad": 28, "skinning": 40, "matrix_product": 4, "particles": 6, "histogram": 96, "terrain_shadows": 24}
+_PASSES |= {"foliage": 2, "reduction": 64, "scan": 72, "compaction": 96}
+_FEWEST_RUNS, _MOST_RUNS = 9, 4096
+_WIDEST_SPREAD = 0.05
 
 
 class Stopwatch(Device):
@@ -47,30 +50,31 @@ class Stopwatch(Device):
 
 
 def settled(times):
-    """The median of the later half, by when an idle GPU has woken up, and a text that shows its spread too."""
-    low, middle, high = np.percentile(times[len(times) // 2 :], [10, 50, 90])
-    return middle, f"{middle:6.3f} ms (spread {(high - low) / middle:3.0%})"
+    """The median of the last third, since an idle GPU is slow to raise its clock, and whether that third is steady."""
+    low, middle, high = np.percentile(times[-len(times) // 3 :], [10, 50, 90])
+    return middle, high - low <= _WIDEST_SPREAD * middle
 
 
-def measure(device, workload, side, milliseconds, variants):
-    """Prints a row. Returns a ratio for each set of options, or None where the result is not the GLSL's."""
-    pipeline = workload(side)
+def measure(device, workload, side, seconds, variants):
+    """Prints a row. Returns a ratio for each set of options, or None where it is not to be trusted."""
+    pipeline, passes = workload(side), _PASSES.get(workload.__name__, 1)
     staged = scene(pipeline)
-    one_pass = min(device.time(staged.capture, staged.originals, 1, _FEWEST_RUNS)[0])
-    passes = min(max(round(1 / one_pass), 1), _MOST_PASSES)
-    runs = max(round(milliseconds / (passes * one_pass)), _FEWEST_RUNS)
+    probe, _ = device.time(staged.capture, staged.originals, passes, _FEWEST_RUNS)
+    runs = min(max(round(1000 * seconds / probe.min()), _FEWEST_RUNS), _MOST_RUNS)
     times, expected = device.time(staged.capture, staged.originals, passes, runs)
     if expected.memory.regions == staged.capture.memory.regions:
         sys.exit(f"{workload.__name__}: the GLSL changes nothing")
-    original, text = settled(times)
-    row, ratios = f"{workload.__name__:18} {passes:4} passes  GLSL {text}", []
+    original, original_is_steady = settled(times)
+    row, ratios = f"{workload.__name__:18} GLSL {original:6.3f} ms", []
     for options in variants:
         translations = translate_stages(staged.capture, options)
         times, found = device.time(staged.capture, translations, passes, runs)
-        wrong = differences(expected, found, pipeline.tolerance or None, most=1)
-        model, (ours, text) = translations["cs" if pipeline.comp else "ps"].lane_model, settled(times)
-        row += f" | {model:11} {text} {ours / original:5.2f}x" + "".join(f" WRONG: {line}" for line in wrong)
-        ratios.append(None if wrong else ours / original)
+        ours, is_steady = settled(times)
+        faults = [f" WRONG: {line}" for line in differences(expected, found, pipeline.tolerance or None, most=1)]
+        faults += [] if is_steady and original_is_steady else [" UNSTEADY"]
+        model = translations["cs" if pipeline.comp else "ps"].lane_model
+        row += f" | {model:11} {ours:6.3f} ms {ours / original:5.2f}x{''.join(faults)}"
+        ratios.append(None if faults else ours / original)
     print(row, flush=True)
     return ratios
 
@@ -81,7 +85,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="WORKLOAD")
     parser.add_argument("--device", help="a number, or part of a name (default: lavapipe)")
     parser.add_argument("--side", type=int, default=2048, choices=[32 << n for n in range(7)], help="size of the data")
-    parser.add_argument("--milliseconds", type=float, default=400, help="for how long each side is run over and over")
+    parser.add_argument("--seconds", type=float, default=1.5, help="for how long the GLSL is run over and over")
     parser.add_argument(
         "--also", action="append", default=[], type=json.loads, metavar="JSON", help="a column with options changed"
     )
@@ -91,9 +95,9 @@ def main() -> int:
         variants = [device.options(**changes) for changes in ({}, *args.also)]
         for title, workloads in (("compute and pixel", ORDINARY), ("cross-lane", CROSS_LANE)):
             chosen = [each for each in workloads if each.__name__ in args.only]
-            rows = [measure(device, each, args.side, args.milliseconds, variants) for each in chosen]
+            rows = [measure(device, each, args.side, args.seconds, variants) for each in chosen]
             if any(None in row for row in rows):
-                print(f"{title}: no mean, since a result is wrong\n")
+                print(f"{title}: no mean, since a row is wrong or unsteady\n")
                 failed = True
             elif rows:
                 means = ", ".join(f"{geometric_mean(column):.2f}x" for column in zip(*rows, strict=True))
