@@ -1,12 +1,11 @@
-"""Sixteen aligned bytes move as one vector, in the draws whose V# allows that."""
+"""With `vector_buffers`, sixteen aligned bytes move as one vector, in the draws whose V# allows that."""
 
 import numpy as np
 import pytest
 
 import gcn2spv
 from gcn2spv.gcn.descriptors import buffer_words
-from support import spirv_text, validate
-from support.engines import assert_engines_agree
+from support import engines, spirv_text, validate
 from support.lanes import capture_of
 
 DATA, RESULT = 0x100000, 0x200000
@@ -42,8 +41,12 @@ def capture_for(text, base=0, records=48, stride=0, mapped=2048):
     return capture_of(text, user_data=user_data, memory=[(DATA, data), (RESULT, bytes(1024))], groups=(2, 1, 1))
 
 
-def translated(capture, **options):
-    return gcn2spv.translate(capture.shader(), gcn2spv.Options(**options))
+def translated(capture, vector_buffers=True, **options):
+    return gcn2spv.translate(capture.shader(), gcn2spv.Options(vector_buffers=vector_buffers, **options))
+
+
+def assert_engines_agree(capture, **options):
+    engines.assert_engines_agree(capture, vector_buffers=True, **options)
 
 
 def reads_rows(capture, **options):
@@ -91,3 +94,7 @@ def test_the_key_holds_no_more_than_whether_rows_are_whole():
 
 def test_a_binding_that_starts_at_its_base_needs_no_aligned_one():
     assert reads_rows(capture_for(PROGRAMS["load"], base=4))
+
+
+def test_rows_are_off_by_default():
+    assert not reads_rows(capture_for(PROGRAMS["load"]), vector_buffers=gcn2spv.Options().vector_buffers)

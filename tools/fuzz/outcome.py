@@ -25,6 +25,7 @@ _CHOICES = {
     "fpps4_strings": ("flat", "tree"),
     "buffers_may_alias": (False,),
     "vertex_attributes": (False,),
+    "vector_buffers": (True,),
     **dict.fromkeys(
         ("strict_floats", "allow_contraction", "debug", "texel_buffers", "cubes_as_arrays", "half_outputs"), (True,)
     ),

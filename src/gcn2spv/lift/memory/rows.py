@@ -12,7 +12,9 @@ from gcn2spv.lift.wave import Wave
 def starts_row(w: Wave, window: Window, position: Node, size: Node) -> bool:
     """Whether a row starts at `position` in a buffer or record of `size` bytes. It is then in range as a whole."""
     b, binding = w.b, window.resource.binding
-    if position.bits & 15 or window.resource.kind != BUFFER or window.measured or window.element is not NONE:
+    if not w.context.options.vector_buffers or position.bits & 15:
+        return False
+    if window.resource.kind != BUFFER or window.measured or window.element is not NONE:
         return False
     assert binding is not None
     left_out = b.and_(window.low, b.const(binding.alignment - 1))  # a binding starts that far before its base

@@ -90,7 +90,7 @@ def element_cells(w: Wave, view: View, size: int, alignment: int = 4) -> list[Ce
 
 def row_cells(w: Wave, view: View, size: int) -> list[Cell] | None:
     """For a piece that starts a row, or None if it may not."""
-    if view.swizzled is not w.b.false:
+    if not w.context.options.vector_buffers or view.swizzled is not w.b.false:
         return None
     at = position(w, view, 0)
     in_record = _is_inside_record(w, view, size)
