@@ -27,52 +27,54 @@ _WIDEST_SPREAD = 0.05
 
 
 class Stopwatch(Device):
-    """Repeats each job's work between timestamps."""
+    """Does each job's work a few times for its result, and then for about `seconds` for its time."""
 
-    def time(self, capture, translations, passes, runs):
-        """The milliseconds of each run, which is `passes` over the data, and the capture afterwards."""
-        after, self._runs = capture.copy(), runs
+    def __init__(self, name, seconds):
+        super().__init__(name)
+        self._seconds = seconds
+
+    def time(self, capture, translations, passes):
+        """Milliseconds for `passes` over the data, whether that figure was steady, and the capture afterwards."""
+        after = capture.copy()
         if after.draw:
             after = replace(after, draw=msgspec.structs.replace(after.draw, instances=passes))
         else:
             after = replace(after, dispatch=(*after.dispatch[:2], passes))
         self.run_translated(after, translations)
-        return self._ticks * self.info.tick_nanoseconds / 1e6, after
+        # Only the last third counts, since an idle GPU is slow to raise its clock.
+        low, middle, high = np.percentile(self._times[-len(self._times) // 3 :], [10, 50, 90])
+        return middle, high - low <= _WIDEST_SPREAD * middle, after
 
     def _submit(self, job: Job) -> bytes:
-        job.heap += bytes(-len(job.heap) % 8)
-        job.timestamps = Span(len(job.heap), 16 * self._runs)
-        job.heap += bytes(job.timestamps.size)
+        job.heap += bytes(-len(job.heap) % 8 + 16 * _MOST_RUNS)
+        result = self._repeat(job, _FEWEST_RUNS)
+        self._repeat(job, min(max(round(1000 * self._seconds / self._times.min()), _FEWEST_RUNS), _MOST_RUNS))
+        return result
+
+    def _repeat(self, job, runs):
+        job.timestamps = Span(len(job.heap) - 16 * runs, 16 * runs)
         after = super()._submit(job)
         starts, ends = np.frombuffer(after, np.uint64, offset=job.timestamps.offset).reshape(-1, 2).T
-        self._ticks = ends - starts
+        self._times = (ends - starts) * self.info.tick_nanoseconds / 1e6
         return after
 
 
-def settled(times):
-    """The median of the last third, since an idle GPU is slow to raise its clock, and whether that third is steady."""
-    low, middle, high = np.percentile(times[-len(times) // 3 :], [10, 50, 90])
-    return middle, high - low <= _WIDEST_SPREAD * middle
-
-
-def measure(device, workload, side, seconds, variants):
+def measure(device, workload, side, variants):
     """Prints a row. Returns a ratio for each set of options, or None where it is not to be trusted."""
     pipeline, passes = workload(side), _PASSES.get(workload.__name__, 1)
     staged = scene(pipeline)
-    probe, _ = device.time(staged.capture, staged.originals, passes, _FEWEST_RUNS)
-    runs = min(max(round(1000 * seconds / probe.min()), _FEWEST_RUNS), _MOST_RUNS)
-    times, expected = device.time(staged.capture, staged.originals, passes, runs)
+    original, original_is_steady, expected = device.time(staged.capture, staged.originals, passes)
     if expected.memory.regions == staged.capture.memory.regions:
         sys.exit(f"{workload.__name__}: the GLSL changes nothing")
-    original, original_is_steady = settled(times)
-    row, ratios = f"{workload.__name__:18} GLSL {original:6.3f} ms", []
+    row, ratios, known = f"{workload.__name__:18} GLSL {original:6.3f} ms", [], {}
     for options in variants:
         translations = translate_stages(staged.capture, options)
-        times, found = device.time(staged.capture, translations, passes, runs)
-        ours, is_steady = settled(times)
-        faults = [f" WRONG: {line}" for line in differences(expected, found, pipeline.tolerance or None, most=1)]
-        faults += [] if is_steady and original_is_steady else [" UNSTEADY"]
-        model = translations["cs" if pipeline.comp else "ps"].lane_model
+        modules = tuple(each.spirv for each in translations.values())
+        if modules not in known:
+            ours, is_steady, found = device.time(staged.capture, translations, passes)
+            faults = [f" WRONG: {line}" for line in differences(expected, found, pipeline.tolerance or None, most=1)]
+            known[modules] = ours, faults + ([] if is_steady and original_is_steady else [" UNSTEADY"])
+        (ours, faults), model = known[modules], translations["cs" if pipeline.comp else "ps"].lane_model
         row += f" | {model:11} {ours:6.3f} ms {ours / original:5.2f}x{''.join(faults)}"
         ratios.append(None if faults else ours / original)
     print(row, flush=True)
@@ -85,17 +87,18 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="WORKLOAD")
     parser.add_argument("--device", help="a number, or part of a name (default: lavapipe)")
     parser.add_argument("--side", type=int, default=2048, choices=[32 << n for n in range(7)], help="size of the data")
-    parser.add_argument("--seconds", type=float, default=1.5, help="for how long the GLSL is run over and over")
+    parser.add_argument("--seconds", type=float, default=1.0, help="for how long each module is run over and over")
     parser.add_argument(
         "--also", action="append", default=[], type=json.loads, metavar="JSON", help="a column with options changed"
     )
     args, failed = parser.parse_args(), False
-    with Stopwatch(args.device) as device:
-        print(f"{device.info.name}, {device.info.driver}", flush=True)
-        variants = [device.options(**changes) for changes in ({}, *args.also)]
+    with Stopwatch(args.device, args.seconds) as device:
+        print(f"{device.info.name}, {device.info.driver}")
+        columns = [{}, {"vector_buffers": True}, *args.also]
+        print("columns: the device's own options, changed by", *map(json.dumps, columns), flush=True)
+        variants = [device.options(**changes) for changes in columns]
         for title, workloads in (("compute and pixel", ORDINARY), ("cross-lane", CROSS_LANE)):
-            chosen = [each for each in workloads if each.__name__ in args.only]
-            rows = [measure(device, each, args.side, args.seconds, variants) for each in chosen]
+            rows = [measure(device, each, args.side, variants) for each in workloads if each.__name__ in args.only]
             if any(None in row for row in rows):
                 print(f"{title}: no mean, since a row is wrong or unsteady\n")
                 failed = True
