@@ -55,3 +55,32 @@ def test_a_load_repeated_under_a_branch_on_its_value_moves_a_descriptor(taken):
         buffer_load_dword v1, off, s[0:3], 0
         v_xor_b32 v1, v1, v2{STORE}"""
     assert_engines_agree(make_capture(text))
+
+
+@pytest.mark.parametrize(("threads", "base"), [(192, "{}"), (64, "{}"), (64, "s15")])
+def test_ordered_counts_that_differ_only_in_their_base(threads, base):
+    count = "s_mov_b32 s15, {0}\ns_mov_b32 m0, " + base.format("{0}") + "\nds_ordered_count v{1}, v3 offset:256 gds\n"
+    text = f"""
+        s_mul_i32 s14, s12, {threads}
+        v_add_i32 v0, vcc, s14, v0
+        v_add_i32 v3, vcc, 1, v0
+        {count.format(0x1040000, 1)}s_barrier
+        {count.format(0x1080000, 2)}v_mad_u32_u24 v1, v1, 7, v2{STORE}"""
+    assert_engines_agree(make_capture(text, threads=threads))
+
+
+def test_a_mask_that_a_loop_replaces_with_one_from_outside():
+    text = f"""
+        s_mul_i32 s14, s12, 64
+        v_add_i32 v0, vcc, s14, v0
+        v_cmp_gt_u32 s[24:25], 9, v0
+        v_cmp_lt_u32 s[28:29], 5, v0
+        s_mov_b32 s15, s12
+    again:
+        s_sub_u32 s15, s15, 1
+        s_cbranch_scc1 done
+        s_mov_b64 s[24:25], s[28:29]
+        s_branch again
+    done:
+        v_cndmask_b32 v1, 3, 4, s[24:25]{STORE}"""
+    assert_engines_agree(make_capture(text))

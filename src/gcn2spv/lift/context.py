@@ -27,6 +27,8 @@ class Context:
         self.rows = self.plan.expressions
         self.evaluator = Evaluator(self.rows, shader.user_data, shader.read, shader.entry)
         self.rereads_scalars = False  # the code invalidates the scalar cache
+        self.turns: dict[int, tuple[int, bool]] = {}  # of each ordered count: its turn, and whether it passes it on
+        self.turn_count = 0
         self.notes: list[Note] = []
         self._noted: set[str] = set()
         # What earlier lifts found out about descriptors that pass through loops, by instruction

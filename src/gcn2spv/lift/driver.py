@@ -79,7 +79,7 @@ class Lifter:
             self._phases_postponed = needs_phases and any(span.jump is not None for span in program.spans)
             self.phased = self.phased or (needs_phases and not self._phases_postponed)
             if ordered or self.phased:
-                phases.add_waiting(program, self.phased)
+                phases.add_waiting(program, self.context, self.phased)
         reshape.make_reducible(program)
         return program
 

@@ -13,7 +13,7 @@ from gcn2spv.ir import flow, ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import Block, Loop, Node, current, link, update_operands
 from gcn2spv.ir.places import Variable
-from gcn2spv.ir.types import GROUP, VOID
+from gcn2spv.ir.types import BOOL, GROUP, UINT, VOID
 
 _VISIT: Final = 0
 _FOLLOW: Final = 1
@@ -53,6 +53,7 @@ def structure(b: Builder) -> None:
         entry.successors = []
         function.blocks = [entry]
         return
+    _unfold_first_turns(b)
     _store_escapes(b)
     function.blocks = _Structurer(b).run()
     function.loops = []
@@ -60,6 +61,24 @@ def structure(b: Builder) -> None:
         block.condition = current(block.condition)
         for node in block.phis + block.nodes:
             update_operands(node)
+
+
+def _unfold_first_turns(b: Builder) -> None:
+    """NVIDIA's compiler crashes on a loop's phi of two bools from outside, so choose between them by a flag."""
+    function = b.function
+    for loop in function.loops:
+        header = b.block = function.blocks[loop.first]
+        entry = [source.position < loop.first for source in header.predecessors].index(True)
+        for phi in [phi for phi in header.phis if phi.type == BOOL]:
+            first, later = phi.args[entry], phi.args[entry - 1]
+            inside = later.block >= 0 and loop.holds(function.by_number[later.block])
+            if inside or any(arg is not later for at, arg in enumerate(phi.args) if at != entry):
+                continue
+            nodes, header.nodes = header.nodes, []
+            flag = b.phi(header, UINT, GROUP, [b.const(int(at != entry)) for at in range(len(phi.args))])
+            header.phis.remove(phi)
+            phi.op, phi.a, phi.b, phi.c, phi.args = ops.SELECT, b.append(ops.EQ, flag, b.zero), first, later, []
+            header.nodes += [phi, *nodes]
 
 
 def _store_escapes(b: Builder) -> None:

@@ -6,18 +6,20 @@ to wait saves where it was and goes to a hub, which every wave attends until all
 
 from typing import Final
 
-from gcn2spv.gcn.instruction import M0, Instruction
+from gcn2spv.gcn.instruction import INLINE_ZERO, LITERAL, M0, Instruction
 from gcn2spv.gcn.opcodes import BY_NAME
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Block, Node, link
 from gcn2spv.ir.memory_ops import ATOMIC, ATOMIC_ADD, ATOMIC_SWAP, LOAD, STORE
 from gcn2spv.ir.places import LDS_SPACE, SHARED, Resource
+from gcn2spv.lift.context import Context
 from gcn2spv.lift.control.program import Program, Span, Step, set_slot
 from gcn2spv.lift.memory.lds import gds
 from gcn2spv.lift.registry import lifts
 from gcn2spv.lift.wave import POLLS_SEEN, RESUME_AT, TURN, Wave
 
 _BARRIER: Final = BY_NAME["s_barrier"]
+_MOVE: Final = BY_NAME["s_mov_b32"]
 _ORDERED_COUNT: Final = BY_NAME["ds_ordered_count"]
 
 # Words that the group shares
@@ -29,10 +31,10 @@ SHARED_BYTES: Final = 12
 _FIRST_POLL: Final = 1 << 20  # resume points from here on are not held up by a barrier
 
 
-def add_waiting(program: Program, phased: bool) -> None:
+def add_waiting(program: Program, context: Context, phased: bool) -> None:
     """Make each `ds_ordered_count` wait for its turn and, if `phased`, send all waiting through the hub."""
     resumes: list[tuple[int, Block]] = []
-    counters: list[int] = []
+    counters = _assign_turns(program, context, phased)
     finish = program.end
     program.end = program.cut(finish, 0)
     hub = program.add([], _meet) if phased else None
@@ -54,14 +56,13 @@ def add_waiting(program: Program, phased: bool) -> None:
         for position in range(len(span.instructions) - 1, -1, -1):
             inst = span.instructions[position]
             if inst.op is _ORDERED_COUNT:
-                counters.append(inst.offset0 // 4)
-                wait_for_turn(span, counters[-1], program.cut(span, position))
+                wait_for_turn(span, context.turns[_site(inst)][0], program.cut(span, position))
             elif inst.op is _BARRIER and hub is not None:
                 resumes.append((len(resumes) + 1, program.cut(span, position + 1).block))
                 span.instructions.pop()
                 span.step = set_slot(RESUME_AT, len(resumes))
                 link(span.block, hub.block)
-    for counter in sorted(set(counters)):  # a wave that ends without counting holds nobody up
+    for counter in range(counters):  # a wave that ends without counting holds nobody up
         released = program.add([], _release_step(counter))
         wait_for_turn(finish, counter, released)
         finish = released
@@ -83,6 +84,40 @@ def add_waiting(program: Program, phased: bool) -> None:
     program.dispatch(chooser, RESUME_AT, resumes)
 
 
+def _site(inst: Instruction) -> int:
+    return inst.address << 16 | inst.imm16
+
+
+def _assign_turns(program: Program, context: Context, phased: bool) -> int:
+    """Fills `context.turns`, and returns how many turns there are.
+
+    A counter lies at M0's base plus the offset. Where a base is known only at run time, all counts with that offset
+    share a turn, which a lone wave then keeps until it is done. A wave that others await at a barrier cannot.
+    """
+    by_offset: dict[int, list[tuple[Instruction, int]]] = {}
+    for span in program.spans:
+        base = -1
+        for inst in span.instructions:
+            if inst.op is _ORDERED_COUNT:
+                by_offset.setdefault(inst.offset0 // 4, []).append((inst, base))
+            elif inst.dst == M0:
+                known = inst.op is _MOVE and (inst.src0 == LITERAL or INLINE_ZERO <= inst.src0 <= INLINE_ZERO + 64)
+                base = inst.word1 >> 18 if known else -1
+    numbers: dict[int, int] = {}
+    for offset, counts in by_offset.items():
+        known = all(base >= 0 for _, base in counts)
+        shared = not known and len(counts) > 1
+        for inst, base in counts:
+            turn = numbers.setdefault(base + offset if known else ~offset, len(numbers))
+            releases = inst.offset1 & 1 != 0 and (phased or not shared or inst.offset1 & 2 != 0)
+            context.turns[_site(inst)] = (turn, releases)
+            if shared and phased:
+                text = "only a wave's first ds_ordered_count with each offset is in order"
+                context.note("approximation", text, inst.address)
+    context.turn_count = len(numbers)
+    return len(numbers)
+
+
 def _shared(w: Wave) -> Resource:
     if "phases" not in w.memories:
         memory = w.memories["phases"] = Resource("phases", SHARED, None, LDS_SPACE)
@@ -94,7 +129,7 @@ def _shared(w: Wave) -> Resource:
 def _turns(w: Wave) -> Resource:
     """The next ticket, then for each counter the wave whose turn it is."""
     if "turns" not in w.memories:
-        w.memories["turns"] = w.resources.host_memory("turns", "zeroed", 4 * 65)
+        w.memories["turns"] = w.resources.host_memory("turns", "zeroed", 4 * (1 + w.context.turn_count))
         w.memories["turns"].coherent = True
     return w.memories["turns"]
 
@@ -199,5 +234,6 @@ def _ordered_count(w: Wave, inst: Instruction) -> None:
     b.append(ops.FENCE)
     kind = ATOMIC_SWAP if inst.offset1 & 16 else ATOMIC_ADD
     w.set_vgpr(inst.dst, _once(w, gds(w), kind, b.field(address, 2, 14), amount, b.any(w.exec)))
-    if inst.offset1 & 1:
-        _release(w, inst.offset0 // 4)
+    turn, releases = w.context.turns[_site(inst)]
+    if releases:
+        _release(w, turn)
