@@ -4,7 +4,8 @@ import gc
 from collections.abc import Callable
 from typing import Final, final
 
-from gcn2spv.errors import Error
+from gcn2spv import limits
+from gcn2spv.errors import Error, LimitError
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Function
 from gcn2spv.ir.reach import Reach
@@ -82,6 +83,7 @@ class _Pipeline:
         self.dump = dump
         self.inspect = inspect
         self.lifter = Lifter(context)
+        self.lifts = 1
         self.flags = 0  # of the live operations
         self.has_levels = False  # the uniformity pass has run
 
@@ -163,6 +165,9 @@ class _Pipeline:
 
     def _lift_again(self, old: Wave) -> Wave:
         old.b.function.release()
+        self.lifts += 1
+        if self.lifts > limits.LIFTS:
+            raise LimitError(f"what the code needs is still changing after {limits.LIFTS} passes", 0)
         return self._lift()
 
     def _branches(self, function: Function) -> bool:

@@ -9,6 +9,7 @@ import gcn2spv
 from gcn2spv import pipeline
 from gcn2spv.gcn.assembler import assemble
 from gcn2spv.options import FEATURES
+from pipelines.test_geometry_spellings import GS, geometry
 from support import ROOT, spirv_text, tool, validate
 
 
@@ -50,6 +51,12 @@ def test_a_phi_that_structuring_removes_hands_on_its_casts():
     join:
         exp param0 v0, v0, v0, v1"""
     assert "OpPhi" in translated("vs", text)
+
+
+def test_a_geometry_shader_that_never_ends():
+    capture = geometry(gs=f"again:\n{GS}\ns_branch again")
+    modules = gcn2spv.translate_pipeline([capture.shader(stage) for stage in capture.stages]).translations
+    validate(modules["geometry"].spirv)
 
 
 @pytest.mark.slow

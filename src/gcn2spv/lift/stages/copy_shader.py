@@ -62,9 +62,9 @@ def append(program: Program, jumps: Jumps, link: Link) -> None:
 
 
 def learn_counts(link: Link) -> bool:
-    """After a lift: whether the next can unroll."""
+    """After a lift: whether the next can unroll. A shader that never ends has no counts."""
     counts = [count.imm for count in link.counts if count.op is ops.CONST]
-    if not link.vertex_counts and len(counts) == len(link.counts) and sum(counts) <= _MOST_UNROLLED:
+    if not link.vertex_counts and 0 < len(counts) == len(link.counts) and sum(counts) <= _MOST_UNROLLED:
         link.vertex_counts = counts
         return True
     return False
