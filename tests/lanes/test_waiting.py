@@ -111,3 +111,19 @@ def test_a_group_that_does_not_fill_its_last_wave(model):
     capture = output_capture("v_add_i32 v1, vcc, 1, v0\nbuffer_store_dword v1, v0, s[0:3], 0 idxen", 128, threads=70)
     assert words_at(on_vulkan(capture, lane_model=model), OUTPUT, 128) == [*range(1, 71), *[0] * 58]
     assert gcn2spv.translate(capture.shader()).lane_model == "independent"
+
+
+def test_a_wave_that_ends_early_does_not_hold_the_barrier_before_a_count():
+    text = """
+        v_readfirstlane_b32 s8, v0
+        s_cmp_eq_u32 s8, 64
+        s_cbranch_scc1 done
+        s_barrier
+        s_mov_b32 m0, 0
+        v_mov_b32 v1, 5
+        ds_ordered_count v2, v1 offset:0x300 gds
+        v_add_i32 v2, vcc, 1, v2
+        buffer_store_dword v2, v0, s[0:3], 0 idxen
+    done:
+    """
+    assert words_at(on_vulkan(output_capture(text, 192, threads=192)), OUTPUT, 192)[::64] == [1, 0, 6]

@@ -43,10 +43,13 @@ def add_waiting(program: Program, context: Context, phased: bool) -> None:
         program.start.step = set_slot(RESUME_AT, 1)
         link(program.start.block, hub.block)
 
-    def wait_for_turn(before: Span, counter: int, after: Span) -> None:
+    def wait_for_turn(before: Span, counter: int, after: Span, ended: bool = False) -> None:
         poll = program.add([], _test_turn(counter), before)
-        again = program.add([], _poll_again(_FIRST_POLL + len(resumes)) if phased else None, before)
-        resumes.append((_FIRST_POLL + len(resumes), poll.block))
+        resume = _FIRST_POLL + len(resumes)
+        # A wave that has run its last instruction must not hold up a barrier, behind which its turn may lie.
+        step = set_slot(RESUME_AT, resume) if ended else _poll_again(resume)
+        again = program.add([], step if phased else None, before)
+        resumes.append((resume, poll.block))
         link(before.block, poll.block)
         link(poll.block, after.block)
         link(poll.block, again.block)
@@ -64,7 +67,7 @@ def add_waiting(program: Program, context: Context, phased: bool) -> None:
                 link(span.block, hub.block)
     for counter in range(counters):  # a wave that ends without counting holds nobody up
         released = program.add([], _release_step(counter))
-        wait_for_turn(finish, counter, released)
+        wait_for_turn(finish, counter, released, ended=True)
         finish = released
     if hub is None:
         link(finish.block, program.end.block)
