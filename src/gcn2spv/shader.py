@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Stage = Literal["vs", "ps", "cs", "es", "gs", "ls", "hs"]
 
-Reader = Callable[[int, int], bytes]
-"""`read(address, size)`. A short result, `LookupError`, `ValueError` or `OSError` means that memory is unmapped."""
+Reader = Callable[[int, int], Any]
+"""`read(address, size)`, giving any bytes-like object.
+
+A short result, `LookupError`, `ValueError` or `OSError` means that memory is unmapped.
+"""
 
 UNLINKED_INPUTS = "the inputs are the vertex shader's parameters"  # opens a guess that a pipeline replaces
 

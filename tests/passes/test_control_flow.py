@@ -1,6 +1,7 @@
 """Any graph that branches can make comes out structured, and takes the same path."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -121,3 +122,10 @@ def test_a_branch_to_the_end_of_bare_code_discards():
     result = gcn2spv.translate(gcn2spv.load(code, stage="ps"))
     assert any("end of the code" in note.text for note in result.notes)
     validate(result.spirv)
+
+
+@pytest.mark.parametrize("kind", [bytearray, memoryview])
+def test_a_reader_may_give_any_bytes_like_object(kind):
+    shader = capture(TABLE_OF_OFFSETS + STORE).shader()
+    other = replace(shader, read=lambda address, size: kind(shader.read(address, size)))
+    assert gcn2spv.translate(other).spirv == gcn2spv.translate(shader).spirv
