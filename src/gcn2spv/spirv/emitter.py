@@ -195,16 +195,5 @@ def _guard_rounding(code: Code, node: Node) -> None:
 def _guard_operand(code: Code, outer: Node, inner: Node) -> None:
     if inner.op is ops.FNEG or inner.op is ops.FABS:
         inner = inner.a
-    if inner.op.flags & ops.ROUNDS and inner.id:
-        fuses = inner.op is ops.FMUL and outer.op is not ops.FMUL
-        if fuses or (_has_constant(inner) and _has_constant(outer)) or _shares_operand(inner, outer):
-            code.keep_exact(inner)
-
-
-def _has_constant(node: Node) -> bool:
-    return node.a.op is ops.CONST or node.b.op is ops.CONST
-
-
-def _shares_operand(inner: Node, outer: Node) -> bool:
-    """As in (a + b) - a."""
-    return inner.a is outer.a or inner.a is outer.b or inner.b is outer.a or inner.b is outer.b
+    if inner.op.flags & ops.ROUNDS and inner.id and (inner.op is ops.FMUL or outer.op is not ops.FMUL):
+        code.keep_exact(inner)
