@@ -45,6 +45,12 @@ def kernel_cases():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("path", "size", "model", "strict"), kernel_cases())
+@pytest.mark.parametrize(("path", "size", "model", "strict"), list(kernel_cases()))
 def test_kernel(path, size, model, strict):
     run(path, size, model, strict)
+
+
+@pytest.mark.parametrize("name", ["hazards/double_arithmetic", "kernels/k0027"])
+@pytest.mark.parametrize("strict", [False, True])
+def test_doubles_in_subgroups_of_16(name, strict):
+    run(ROOT / f"tests/captures/{name}.json", 16, "folded", strict)

@@ -83,6 +83,8 @@ class Builder(Numbering):
             return b
         if a.type == BOOL:
             return self.either(self.both(condition, a), self.both(self.negate(condition), b))
+        if a.type == DOUBLE and _is_packed(a) and _is_packed(b):  # so that soft doubles never become real ones
+            return self.pack_double(self.select(condition, a.a, b.a), self.select(condition, a.b, b.b))
         node = self.pure(ops.SELECT, condition, a, b)
         node.bits = a.bits | b.bits
         if a.type == DOUBLE:
@@ -392,3 +394,7 @@ class Builder(Numbering):
 
 def is_whole_quads(mask: Node) -> bool:
     return mask.level != LANE or mask.op is ops.QUAD_ANY
+
+
+def _is_packed(value: Node) -> bool:
+    return value.op is ops.PACK_DOUBLE or value.op is ops.DOUBLE_CONST
