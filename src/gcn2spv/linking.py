@@ -150,7 +150,7 @@ def _with_copy_shader(geometry: Shader, copy: Shader) -> Shader:
 def _also(read: Reader, copy: Shader) -> Reader:
     def read_either(address: int, size: int) -> bytes:
         if 0 <= address - _ELSEWHERE - copy.entry < limits.CODE_BYTES:
-            return copy.read(address - _ELSEWHERE, size)
-        return read(address, size)
+            return bytes(copy.read(address - _ELSEWHERE, size))
+        return bytes(read(address, size))
 
     return read_either

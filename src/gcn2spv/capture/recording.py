@@ -42,7 +42,7 @@ def record(
 
     def watched(address: int, size: int) -> bytes:
         fetched.append((address, size))
-        return read(address, size)
+        return bytes(read(address, size))
 
     extents = list(draw_extents(draw)) if draw else []
     open_ended = False

@@ -97,7 +97,8 @@ def options_from(args: argparse.Namespace, base: Options | None = None, **defaul
         if name not in spellings:
             raise MalformedError(f"no feature is called {name!r}: choose from {', '.join(spellings.values())}")
         (features.add if _value_like(True, spellings[name], text) else features.discard)(spellings[name])
-    return replace(options, **changes | {"features": frozenset(features)})
+    changes["features"] = frozenset(features)
+    return replace(options, **changes)
 
 
 def _value_like(example: object, name: str, text: str) -> object:
