@@ -66,3 +66,8 @@ def test_mutated_files():
     command = [sys.executable, ROOT / "tools/fuzz/mutate.py", "--count", "3000"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0 and "3000 cases" in done.stdout, done.stdout + done.stderr
+
+
+def test_a_guarded_result_that_only_an_image_coordinate_reads():
+    text = "flat_atomic_xor v13, v[7:8], v13 glc\nimage_store v[0:3], v13, s[0:7] dmask:0xf"
+    assert "OpPhi" in translated("cs", text)

@@ -49,6 +49,8 @@ def _want(operand: Node, kind: int, user: Node) -> None:
         kind = UINT if user.type == SINT else user.type
     if kind < AS_IS:
         operand.wanted |= 1 << kind
+    elif operand.type <= FLOAT:  # so that it counts as read, and is carried out of the if that guards it
+        operand.wanted |= 1 << operand.type
 
 
 def natural_type(node: Node) -> int:
