@@ -50,7 +50,7 @@ def test_kernel(path, size, model, strict):
     run(path, size, model, strict)
 
 
-@pytest.mark.parametrize("name", ["hazards/double_arithmetic", "kernels/k0027"])
+@pytest.mark.parametrize("name", ["hazards/double_arithmetic", "kernels/k0027", "kernels/k0029"])
 @pytest.mark.parametrize("strict", [False, True])
-def test_doubles_in_subgroups_of_16(name, strict):
+def test_doubles_and_device_addresses_in_subgroups_of_16(name, strict):
     run(ROOT / f"tests/captures/{name}.json", 16, "folded", strict)

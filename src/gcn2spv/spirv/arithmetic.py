@@ -4,14 +4,13 @@ from typing import Final
 
 from gcn2spv.ir import float_ops, ops
 from gcn2spv.ir.graph import Node
-from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT, ULONG, vector
+from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT, vector
 from gcn2spv.spirv import capabilities
 from gcn2spv.spirv.code import BITCAST, CONSTRUCT, EXTRACT, LOAD, SELECT, Code, emits
 from gcn2spv.spirv.module import PRIVATE, Module
 
 _CONSTANT_COMPOSITE: Final = 44
 _STRUCT: Final = 30
-_CONVERT: Final = 113
 _MULTIPLY: Final = 133
 _UMUL_EXTENDED: Final = 151
 _SMUL_EXTENDED: Final = 152
@@ -25,7 +24,6 @@ _TRUNCATE: Final = 3
 _ABS: Final = 4
 _CLAMP: Final = 43
 _PACK_HALF: Final = 58
-_PACK_DOUBLE: Final = 59
 _UNPACK_HALF: Final = 62
 _UNPACK_DOUBLE: Final = 65
 
@@ -100,13 +98,7 @@ def _unpack_half(code: Code, node: Node) -> int:
 
 @emits(ops.PACK_DOUBLE)
 def _pack_double(code: Code, node: Node) -> int:
-    options = code.module.options
-    if options.subgroup_size == 16 and "shaderInt64" in options.features:  # lavapipe that wide crashes on the other
-        high = code.op2(ops.SHL.spirv, ULONG, code.op1(_CONVERT, ULONG, code.uint(node.b)), code.module.uint(32))
-        return code.op1(
-            BITCAST, DOUBLE, code.op2(ops.ADD.spirv, ULONG, high, code.op1(_CONVERT, ULONG, code.uint(node.a)))
-        )
-    return code.glsl(_PACK_DOUBLE, DOUBLE, [code.op2(CONSTRUCT, _UINT2, code.uint(node.a), code.uint(node.b))])
+    return code.joined(code.module.type(DOUBLE), code.uint(node.a), code.uint(node.b))
 
 
 @emits(ops.UNPACK_DOUBLE)

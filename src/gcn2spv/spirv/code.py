@@ -8,7 +8,7 @@ from librt.strings import BytesWriter, write_u32_le
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Node
 from gcn2spv.ir.ops import Op
-from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT
+from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT, ULONG, vector
 from gcn2spv.plan.model import Plan
 from gcn2spv.spirv.module import FUNCTION, Module, write
 
@@ -17,6 +17,7 @@ STORE: Final = 62
 ACCESS_CHAIN: Final = 65
 CONSTRUCT: Final = 80
 EXTRACT: Final = 81
+_CONVERT: Final = 113
 BITCAST: Final = 124
 SELECT: Final = 169
 PHI: Final = 245
@@ -111,6 +112,15 @@ class Code:
     def do(self, opcode: int, operands: list[int]) -> None:
         """An instruction with no result."""
         write(self.body, opcode, operands)
+
+    def joined(self, type_id: int, low: int, high: int) -> int:
+        """Two words as one value of 64 bits. Lavapipe, in subgroups of 16, crashes on the plain cast."""
+        module = self.module
+        if module.options.subgroup_size != 16 or "shaderInt64" not in module.options.features:
+            return self.typed(BITCAST, type_id, [self.op2(CONSTRUCT, vector(UINT, 2), low, high)])
+        upper = self.op2(ops.SHL.spirv, ULONG, self.op1(_CONVERT, ULONG, high), module.uint(32))
+        whole = self.op2(ops.ADD.spirv, ULONG, upper, self.op1(_CONVERT, ULONG, low))
+        return whole if type_id == module.type(ULONG) else self.typed(BITCAST, type_id, [whole])
 
     def chain(self, storage: int, kind: int, operands: list[int]) -> int:
         return self.typed(ACCESS_CHAIN, self.module.pointer(storage, self.module.type(kind)), operands)

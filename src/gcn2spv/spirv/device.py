@@ -4,11 +4,11 @@ from typing import Final
 
 from gcn2spv.ir import memory_ops, ops
 from gcn2spv.ir.graph import NONE, Node
-from gcn2spv.ir.types import BOOL, UINT, vector
+from gcn2spv.ir.types import BOOL, UINT
 from gcn2spv.spirv import capabilities
 from gcn2spv.spirv import module as spirv
 from gcn2spv.spirv.buffers import dword_pointer, resource_of
-from gcn2spv.spirv.code import BITCAST, BRANCH_CONDITIONAL, CONSTRUCT, LOAD, LOOP_MERGE, PHI, SELECT, Code, emits
+from gcn2spv.spirv.code import BRANCH_CONDITIONAL, LOAD, LOOP_MERGE, PHI, SELECT, Code, emits
 
 _ENTRY_WORDS: Final = 6  # the map's header is as long, and reads as a range of no bytes
 
@@ -27,8 +27,7 @@ def device_pointer(code: Code, node: Node, word: int, extra: int) -> int:
         module.decorate_member(block, 0, spirv.OFFSET, 0)
         if resource_of(node).coherent:
             module.decorate_member(block, 0, spirv.COHERENT)
-    address = code.op2(CONSTRUCT, vector(UINT, 2), code.uint(node.a), code.uint(node.c))
-    start = code.typed(BITCAST, module.pointer(spirv.PHYSICAL, block), [address])
+    start = code.joined(module.pointer(spirv.PHYSICAL, block), code.uint(node.a), code.uint(node.c))
     return code.chain(spirv.PHYSICAL, word, [start, module.uint(0), module.uint(extra)])
 
 

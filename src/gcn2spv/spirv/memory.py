@@ -144,7 +144,7 @@ def _change(code: Code, resource: Resource, kind: int, pointer: int, operands: l
 
 
 def _joined(code: Code, low: int, high: int) -> int:
-    return code.op1(BITCAST, ULONG, code.op2(CONSTRUCT, vector(UINT, 2), low, high))
+    return code.joined(code.module.type(ULONG), low, high)
 
 
 def _is_storage(resource: Resource) -> bool:
