@@ -190,10 +190,6 @@ def program_register(stage: str, part: str) -> str:
     return f"COMPUTE_PGM_{part}" if stage == "cs" else f"SPI_SHADER_PGM_{part}_{stage.upper()}"
 
 
-def user_data_register(stage: str, index: int) -> str:
-    return f"COMPUTE_USER_DATA_{index}" if stage == "cs" else f"SPI_SHADER_USER_DATA_{stage.upper()}_{index}"
-
-
 def default_value(register: str) -> int:
     """What a register holds when a `Shader` leaves it out."""
     return _DEFAULTS.get(register, 0)
