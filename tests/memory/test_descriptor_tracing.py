@@ -11,9 +11,11 @@ from gcn2spv.gcn.descriptors import BufferDescriptor, buffer_words, image_words
 from gcn2spv.options import Options
 from support import engines
 from support import memory_cases as cases
+from support.case_builder import DATA, TABLE, Case, noise
+from support.descriptor_cases import descriptor_cases
 from support.memory_checks import assert_agrees, sources, translated
 
-CASES = cases.descriptor_cases()
+CASES = descriptor_cases()
 INDEXING = "shaderStorageBufferArrayNonUniformIndexing"
 
 
@@ -44,7 +46,7 @@ def test_listed_descriptors_need_no_device_addresses(name, singles, arrays):
     case = CASES[name]
     capture, plan = case.capture(), translated(case, uniform_buffer_size=0).plan
     bound = plan.evaluate(capture.shader().user_data, capture.memory.read).descriptors
-    of_data = {each.binding for each in bound if each.address >> 12 == cases.DATA >> 12}
+    of_data = {each.binding for each in bound if each.address >> 12 == DATA >> 12}
     counts = Counter(binding.count > 1 for binding in of_data)
     assert "address_map" not in sources(plan)
     assert counts[False] == singles and bool(counts[True]) == bool(arrays)
@@ -55,9 +57,9 @@ def test_a_sum_in_the_low_word_is_an_offset_where_device_addresses_are_lacking()
 
 
 def test_a_loop_may_advance_a_pointer_through_a_table_of_images():
-    case = cases.Case(groups=4, data=cases.noise(4096))
+    case = Case(groups=4, data=noise(4096))
     for number in range(4):
-        case.table += [*image_words(cases.DATA + 1024 * number, 64, 1, data_format=4, number_format=4), 0, 0, 0, 0]
+        case.table += [*image_words(DATA + 1024 * number, 64, 1, data_format=4, number_format=4), 0, 0, 0, 0]
     case.do("s_mov_b64 s[24:25], s[8:9]", "s_mov_b32 s30, 0", "v_mov_b32 v1, 0", "again:")
     case.do("s_load_dwordx8 s[16:23], s[24:25], 0", "image_load v20, v[0:1], s[16:23] dmask:1 unorm")
     case.do("v_add_i32 v23, vcc, v20, v23", "s_add_u32 s24, s24, 48", "s_addc_u32 s25, s25, 0")
@@ -78,12 +80,12 @@ def test_what_cannot_be_listed_needs_device_addresses():
 
 
 def test_an_untaken_path_reads_nothing():
-    case = cases.Case(data=cases.noise(256)).descriptor(buffer_words(cases.DATA, 64, stride=4))
+    case = Case(data=noise(256)).descriptor(buffer_words(DATA, 64, stride=4))
     case.do("s_cmp_eq_u32 s10, 0", "s_cbranch_scc1 chosen", "s_load_dwordx4 s[16:19], s[10:11], 0", "chosen:")
     case.do("buffer_load_dword v20, v0, s[16:19], 0 idxen").keep()
     capture = case.capture()
     reads = translated(case).plan.evaluate(capture.shader().user_data, capture.memory.read).reads
-    assert reads == [(cases.TABLE, 16)]
+    assert reads == [(TABLE, 16)]
     assert_agrees(case)
 
 
@@ -96,7 +98,7 @@ def test_moving_or_resizing_a_buffer_changes_neither_key_nor_module(layout):
 
 
 def test_a_guessed_stride_holds_every_field_that_is_used():
-    case = cases.Case().descriptor([0] * 4).do("buffer_load_dword v20, v0, s[16:19], 0 idxen").keep()
+    case = Case().descriptor([0] * 4).do("buffer_load_dword v20, v0, s[16:19], 0 idxen").keep()
     case.do("buffer_load_dwordx2 v[20:21], v0, s[16:19], 0 idxen offset:20").keep(20, 2)
     plan = gcn2spv.translate(replace(case.capture().shader(), partial=True)).plan
     assert [BufferDescriptor(binding.assumed).stride for binding in plan.bindings if binding.assumed] == [28]

@@ -10,8 +10,8 @@ from gcn2spv.gcn.assembler import assemble
 from gcn2spv.gcn.descriptors import buffer_words
 from gcn2spv.gcn.registers import register_value
 from support import spirv_text
+from support.case_builder import DATA, OUTPUT, TABLE, noise
 from support.engines import assert_engines_agree, on_reference, on_vulkan
-from support.memory_cases import DATA, OUTPUT, TABLE, noise
 
 CODE = 0x10000
 LANE_TIMES_4 = "v_mbcnt_lo_u32_b32_e64 v10, -1, 0\nv_mbcnt_hi_u32_b32 v10, -1, v10\nv_lshlrev_b32 v10, 2, v10\n"

@@ -6,6 +6,8 @@ from gcn2spv.errors import UnsupportedError
 from gcn2spv.options import Options
 from support import engines, spirv_text
 from support import memory_cases as cases
+from support.case_builder import DATA, Case
+from support.descriptor_cases import chosen_by_branch
 from support.memory_checks import assert_agrees, sources, translated
 
 SHARED, BUFFERS = cases.shared_cases(), cases.buffer_cases()
@@ -68,7 +70,7 @@ def test_where_constants_live(changes):
 
 
 def test_constants_are_uniform_only_below_the_limit():
-    case = cases.Case().descriptor(cases.buffer_words(cases.DATA, 4096)).do("s_buffer_load_dword s32, s[16:19], 64")
+    case = Case().descriptor(cases.buffer_words(DATA, 4096)).do("s_buffer_load_dword s32, s[16:19], 64")
     case.keep_scalars(32, 1)
     for size, wanted in ((260, "uniform_buffer"), (256, "storage_buffer")):
         bindings = translated(case, uniform_buffer_size=size).plan.bindings
@@ -76,7 +78,7 @@ def test_constants_are_uniform_only_below_the_limit():
 
 
 def test_lds_larger_than_the_hosts_moves_to_a_buffer():
-    case = cases.Case(threads=128, groups=3, state={"LDS_SIZE": 128})
+    case = Case(threads=128, groups=3, state={"LDS_SIZE": 128})
     case.do("v_lshlrev_b32 v10, 9, v0", "ds_write_b32 v10, v63 offset:508", "s_barrier", "v_xor_b32 v10, 0xfe00, v10")
     case.do("ds_read_b32 v20, v10 offset:508").keep()
     plan = translated(case).plan
@@ -104,13 +106,13 @@ def test_only_wide_atomics_need_64_bit_integers():
 
 @pytest.mark.parametrize("flag", ["", "glc", "slc"])
 def test_cache_flags_make_a_binding_coherent(flag):
-    case = cases.Case().descriptor(cases.buffer_words(cases.DATA, 4))
+    case = Case().descriptor(cases.buffer_words(DATA, 4))
     case.do(f"buffer_load_dword v20, off, s[16:19], 0 {flag}").keep()
     assert spirv_text(translated(case).spirv).count("Coherent") == bool(flag)
 
 
 def test_a_record_of_each_threads_own_needs_no_barrier_and_one_branch():
-    case = cases.Case().descriptor(cases.buffer_words(cases.DATA, 64, stride=16))
+    case = Case().descriptor(cases.buffer_words(DATA, 64, stride=16))
     case.do("buffer_load_dwordx4 v[20:23], v0, s[16:19], 0 idxen", "v_not_b32 v20, v20")
     text = spirv_text(translated(case.do("buffer_store_dwordx4 v[20:23], v0, s[16:19], 0 idxen")).spirv)
     assert "Barrier" not in text and text.count("OpBranchConditional") == 1
@@ -118,11 +120,11 @@ def test_a_record_of_each_threads_own_needs_no_barrier_and_one_branch():
 
 def test_global_wave_sync_is_refused():
     with pytest.raises(UnsupportedError, match="ds_gws_barrier"):
-        translated(cases.Case().do("ds_gws_barrier v0 gds"))
+        translated(Case().do("ds_gws_barrier v0 gds"))
 
 
 def test_fpps4_hosts_get_no_words_from_memory_as_parameters():
-    case = cases.chosen_by_branch("s10")
+    case = chosen_by_branch("s10")
     case.lines[:5] = ["s_load_dwordx4 s[16:19], s[8:9], 4", "s_load_dword s33, s[8:9], 2"]
     case.keep_scalars(33, 1)
     plan = translated(case, fpps4_strings="tree").plan

@@ -1,11 +1,11 @@
-"""Runs a `memory_cases.Case` on both engines, and says which instruction differs."""
+"""Runs a `case_builder.Case` on both engines, and says which instruction differs."""
 
 import numpy as np
 
 import gcn2spv
 from gcn2spv.capture.compare import differences
 from support import engines, validate
-from support.memory_cases import OUTPUT
+from support.case_builder import OUTPUT
 
 
 def translated(case, **changes):

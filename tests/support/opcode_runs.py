@@ -7,7 +7,7 @@ from gcn2spv.gcn.assembler import assemble
 from gcn2spv.gcn.decoder import decode
 
 # Modules of `support`. The `programs()` of each gives the text of the programs that its tests run.
-AREAS = ["alu_cases", "image_cases", "memory_cases", "wave_cases"]
+AREAS = ["alu_cases", "descriptor_cases", "image_cases", "memory_cases", "wave_cases"]
 
 
 def opcodes_in(text):
