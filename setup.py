@@ -29,6 +29,7 @@ TRANSLATION_PATH = [
     "plan/key.py",
     "plan/packed.py",
     "limits.py",
+    "tables.py",
     "translation.py",
     "pipeline.py",
     "embedding.py",

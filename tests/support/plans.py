@@ -4,7 +4,8 @@ import random
 
 from gcn2spv.capture import Memory
 from gcn2spv.options import Options
-from gcn2spv.plan.evaluator import CODES, OPERATIONS, Evaluator, operand_count
+from gcn2spv.plan.evaluator import Evaluator
+from gcn2spv.plan.expressions import CODES, OPERATIONS, operand_count
 from gcn2spv.plan.model import Attribute, Binding, CalledCode, KeyWord, Plan, StreamOut
 from gcn2spv.plan.resources import VIEW_TYPES
 

@@ -7,8 +7,8 @@ address of a new table, and the table gets the V# at byte 16.
 from collections.abc import Sequence
 from typing import Final
 
-from gcn2spv.plan.evaluator import CODES, UNKNOWN, Evaluator, operand_count, read_exactly
-from gcn2spv.plan.expressions import Expressions
+from gcn2spv.plan.evaluator import UNKNOWN, Evaluator, read_exactly
+from gcn2spv.plan.expressions import CODES, operand_count
 from gcn2spv.plan.model import Plan
 from gcn2spv.shader import Shader
 
@@ -27,8 +27,7 @@ class Inventor:
         self.user_data = list(shader.user_data)
         self.words: dict[int, int] = {}
         self._shader = shader
-        self._expressions = Expressions()  # in which memory that is missing is unknown, and not 0
-        self._expressions.rows = [(op.removesuffix("_or_zero"), a, b, c) for op, a, b, c in plan.expressions.rows]
+        self._expressions = plan.expressions.with_strict_loads()
         self._evaluator: Evaluator | None = None
         self._pointers = 0
         self._resource_end = _FIRST_RESOURCE

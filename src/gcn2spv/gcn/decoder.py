@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from gcn2spv.errors import Error, MalformedError, UnsupportedError
 from gcn2spv.gcn.instruction import (
     ATOMIC,
@@ -50,6 +52,7 @@ from gcn2spv.gcn.opcodes import OPCODES, VOP1_IN_VOP3, VOP2_IN_VOP3
 
 _ENCODING_NAMES: Final = "SOP2 SOPK SOP1 SOPC SOPP SMRD VOP2 VOP1 VOPC VOP3 VINTRP DS MUBUF MTBUF MIMG EXP FLAT"
 _CODE_BITS: Final = 9
+NO_WORD: Final = -1
 _SDWA: Final = 249
 _DPP: Final = 250
 
@@ -68,34 +71,38 @@ def decode(words: list[int], index: int, address: int) -> Instruction:
     """Decodes the instruction at `words[index]`. `address` is its byte offset, for the result and for errors."""
     if index < 0 or index >= len(words):
         raise MalformedError("execution runs off the end of the code", address)
-    word = words[index]
+    return decode_words(words[index], words[index + 1] if index + 1 < len(words) else NO_WORD, address)
+
+
+def decode_words(word: i64, following: i64, address: int) -> Instruction:
+    """The same from two dwords. `following` is NO_WORD at the end of the code."""
     if word < 0x80000000:
-        return _short_vector(words, index, address, word)
+        return _short_vector(address, word, following)
     if word < 0xC0000000:
-        return _scalar_alu(words, index, address, word)
+        return _scalar_alu(address, word, following)
     family = word >> 26
     if family <= 0b110001:
-        return _scalar_memory(words, index, address, word)
+        return _scalar_memory(address, word, following)
     if family == 0b110010:
         return _interpolation(address, word)
     if family == 0b110100:
-        return _long_vector(address, word, _second_word(words, index, address))
+        return _long_vector(address, word, _second_word(following, address))
     if family == 0b111100:
-        return _image(address, word, _second_word(words, index, address))
+        return _image(address, word, _second_word(following, address))
     if family == 0b111000:
         op = _opcode(MUBUF, word >> 18 & 127, address)
-        return _buffer(Instruction(op, address, 8, word, _second_word(words, index, address)))
+        return _buffer(Instruction(op, address, 8, word, _second_word(following, address)))
     if family == 0b111010:
         op = _opcode(MTBUF, word >> 16 & 7, address)
-        return _buffer(Instruction(op, address, 8, word, _second_word(words, index, address)))
+        return _buffer(Instruction(op, address, 8, word, _second_word(following, address)))
     if family == 0b111110:
-        return Instruction(_opcode(EXP, 0, address), address, 8, word, _second_word(words, index, address))
+        return Instruction(_opcode(EXP, 0, address), address, 8, word, _second_word(following, address))
     if family == 0b110110:
         op = _opcode(DS, word >> 18 & 255, address)
-        return _addressed(Instruction(op, address, 8, word, _second_word(words, index, address)))
+        return _addressed(Instruction(op, address, 8, word, _second_word(following, address)))
     if family == 0b110111:
         op = _opcode(FLAT, word >> 18 & 127, address)
-        return _addressed(Instruction(op, address, 8, word, _second_word(words, index, address)))
+        return _addressed(Instruction(op, address, 8, word, _second_word(following, address)))
     if family == 0b110011:
         raise _pro("packed maths (VOP3P)", address)
     raise MalformedError(f"{word:#010x} is not an instruction", address)
@@ -105,14 +112,14 @@ def _pro(feature: str, address: int) -> Error:
     return UnsupportedError(f"PS4 Pro instructions are not supported: {feature}", address)
 
 
-def _opcode(encoding: int, code: int, address: int) -> Opcode:
+def _opcode(encoding: i64, code: i64, address: int) -> Opcode:
     op = _BY_CODE[encoding << _CODE_BITS | code]
     if op is None:
         raise _unknown_opcode(encoding, code, address)
     return op
 
 
-def _unknown_opcode(encoding: int, code: int, address: int) -> Error:
+def _unknown_opcode(encoding: i64, code: i64, address: int) -> Error:
     name = _ENCODING_NAMES.split()[encoding]
     # The Pro numbers its 16-bit opcodes as GFX10 does.
     if (
@@ -124,14 +131,14 @@ def _unknown_opcode(encoding: int, code: int, address: int) -> Error:
     return MalformedError(f"{name} has no opcode {code}", address)
 
 
-def _second_word(words: list[int], index: int, address: int) -> int:
-    if index + 1 >= len(words):
+def _second_word(following: i64, address: int) -> i64:
+    if following == NO_WORD:
         raise MalformedError("the code ends in the middle of an instruction", address)
-    return words[index + 1]
+    return following
 
 
-def _take_literal(inst: Instruction, words: list[int], index: int) -> None:
-    inst.word1 = _second_word(words, index, inst.address)
+def _take_literal(inst: Instruction, following: i64) -> None:
+    inst.word1 = _second_word(following, inst.address)
     inst.size = 8
 
 
@@ -139,7 +146,7 @@ def _malformed(inst: Instruction, cause: str) -> Error:
     return MalformedError(f"{inst.op.name}: {cause}", inst.address)
 
 
-def _sgprs(inst: Instruction, first: int, count: int) -> int:
+def _sgprs(inst: Instruction, first: i64, count: i64) -> i64:
     if first + count > FLAT_SCRATCH:
         if first == M0 + 1 or first >= INLINE_ZERO:
             raise _malformed(inst, f"operand code {first} is not a scalar register")
@@ -149,13 +156,13 @@ def _sgprs(inst: Instruction, first: int, count: int) -> int:
     return first
 
 
-def _vgprs(inst: Instruction, number: int, count: int) -> int:
+def _vgprs(inst: Instruction, number: i64, count: i64) -> i64:
     if number + count > 256:
         raise _malformed(inst, f"{count} registers from v{number} run off the file")
     return VGPR + number
 
 
-def _source(inst: Instruction, code: int, count: int) -> int:
+def _source(inst: Instruction, code: i64, count: i64) -> i64:
     if code >= VGPR:
         return _vgprs(inst, code - VGPR, count)
     if code < INLINE_ZERO:
@@ -167,11 +174,11 @@ def _source(inst: Instruction, code: int, count: int) -> int:
     return code
 
 
-def _first_vector_source(inst: Instruction, code: int) -> int:
+def _first_vector_source(inst: Instruction, code: i64) -> i64:
     return code if code == LDS_DIRECT else _source(inst, code, inst.op.src0_count)
 
 
-def _scalar_alu(words: list[int], index: int, address: int, word: int) -> Instruction:
+def _scalar_alu(address: int, word: i64, following: i64) -> Instruction:
     selector = word >> 23 & 127
     if selector == 127:
         return Instruction(_opcode(SOPP, word >> 16 & 127, address), address, 4, word, 0)
@@ -192,11 +199,11 @@ def _scalar_alu(words: list[int], index: int, address: int, word: int) -> Instru
     if op.src1_count != 0:
         inst.src1 = LITERAL if op.flags & CONSTANT_SRC1 else _source(inst, word >> 8 & 255, op.src1_count)
     if inst.src0 == LITERAL or inst.src1 == LITERAL:
-        _take_literal(inst, words, index)
+        _take_literal(inst, following)
     return inst
 
 
-def _scalar_memory(words: list[int], index: int, address: int, word: int) -> Instruction:
+def _scalar_memory(address: int, word: i64, following: i64) -> Instruction:
     op = _opcode(SMRD, word >> 22 & 31, address)
     inst = Instruction(op, address, 4, word, 0)
     if op.dst_count != 0:
@@ -206,20 +213,20 @@ def _scalar_memory(words: list[int], index: int, address: int, word: int) -> Ins
         inst.src0 = _sgprs(inst, 2 * (word >> 9 & 63), op.src0_count)
         offset = word & 511  # bit 8 marks an immediate
         if offset == LITERAL:
-            _take_literal(inst, words, index)
+            _take_literal(inst, following)
         elif offset < 256:
             inst.src1 = _sgprs(inst, offset, 1)
     return inst
 
 
-def _vector_destination(inst: Instruction, number: int) -> None:
+def _vector_destination(inst: Instruction, number: i64) -> None:
     op = inst.op
     if op.dst_count != 0:
         inst.dst = _sgprs(inst, number, 1) if op.flags & SCALAR_DST else _vgprs(inst, number, op.dst_count)
         inst.dst_count = op.dst_count
 
 
-def _short_vector(words: list[int], index: int, address: int, word: int) -> Instruction:
+def _short_vector(address: int, word: i64, following: i64) -> Instruction:
     selector = word >> 25
     if selector == 63:
         op = _opcode(VOP1, word >> 9 & 255, address)
@@ -253,11 +260,11 @@ def _short_vector(words: list[int], index: int, address: int, word: int) -> Inst
         else:
             inst.src2 = LITERAL
     if first == LITERAL or inst.src1 == LITERAL or inst.src2 == LITERAL:
-        _take_literal(inst, words, index)
+        _take_literal(inst, following)
     return inst
 
 
-def _long_vector(address: int, word: int, second: int) -> Instruction:
+def _long_vector(address: int, word: i64, second: i64) -> Instruction:
     code = word >> 17 & 511
     if word >> 16 & 1:
         raise _pro(f"the tenth opcode bit of VOP3 (opcode {512 + code})", address)
@@ -295,7 +302,7 @@ def _long_vector(address: int, word: int, second: int) -> Instruction:
     return inst
 
 
-def _interpolation(address: int, word: int) -> Instruction:
+def _interpolation(address: int, word: i64) -> Instruction:
     inst = Instruction(_opcode(VINTRP, word >> 16 & 3, address), address, 4, word, 0)
     inst.dst = VGPR + (word >> 18 & 255)
     inst.dst_count = 1
@@ -325,7 +332,7 @@ def _addressed(inst: Instruction) -> Instruction:
     return inst
 
 
-def _returned(inst: Instruction, data_count: int) -> int:
+def _returned(inst: Instruction, data_count: i64) -> i64:
     """How many registers a vector memory instruction writes. `tfe` appends a status word."""
     flags = inst.op.flags
     if (flags & LOADS and not inst.lds) or (flags & ATOMIC and inst.glc):
@@ -333,7 +340,7 @@ def _returned(inst: Instruction, data_count: int) -> int:
     return 0
 
 
-def _data(inst: Instruction, read: int, written: int) -> None:
+def _data(inst: Instruction, read: i64, written: i64) -> None:
     inst.src1 = _vgprs(inst, inst.word1 >> 8 & 255, read if read > written else written)
     if written != 0:
         inst.dst = inst.src1
@@ -355,7 +362,7 @@ def _buffer(inst: Instruction) -> Instruction:
     return inst
 
 
-def _image(address: int, word: int, second: int) -> Instruction:
+def _image(address: int, word: i64, second: i64) -> Instruction:
     if word & 1:
         raise _pro(f"bit 0 of MIMG (opcode {128 + (word >> 18 & 127)})", address)
     op = _opcode(MIMG, word >> 18 & 127, address)

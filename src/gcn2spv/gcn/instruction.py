@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 # Encodings. An opcode of VOP1, VOP2 or VOPC keeps that encoding in its table row when it is spelled as VOP3.
 SOP2: Final = 0
@@ -79,16 +79,16 @@ class Opcode:
     """
 
     def __init__(self, index: int, encoding: int, code: int, name: str, types: list[str], flags: int) -> None:
-        self.index = index  # position in `OPCODES`, for handler tables
-        self.encoding = encoding
+        self.index: i64 = index  # position in `OPCODES`, for handler tables
+        self.encoding: i64 = encoding
         self.code = code
         self.name = name
         self.types = types
-        self.flags = flags
-        self.dst_count = _registers(types[0])
-        self.src0_count = _registers(types[1])
-        self.src1_count = _registers(types[2])
-        self.src2_count = _registers(types[3])
+        self.flags: i64 = flags
+        self.dst_count: i64 = _registers(types[0])
+        self.src0_count: i64 = _registers(types[1])
+        self.src1_count: i64 = _registers(types[2])
+        self.src2_count: i64 = _registers(types[3])
 
 
 @final
@@ -113,19 +113,19 @@ class Instruction:
     use is NO_OPERAND, except that `src1` of MUBUF, MTBUF and MIMG is vdata for loads too.
     """
 
-    def __init__(self, op: Opcode, address: int, size: int, word0: int, word1: int) -> None:
+    def __init__(self, op: Opcode, address: int, size: int, word0: i64, word1: i64) -> None:
         self.op = op
         self.address = address
         self.size = size
         self.word0 = word0
         self.word1 = word1  # the second dword or the literal, else 0
-        self.dst = NO_OPERAND
-        self.dst_count = 0  # registers written from `dst` on
-        self.sdst = NO_OPERAND
-        self.src0 = NO_OPERAND
-        self.src1 = NO_OPERAND
-        self.src2 = NO_OPERAND
-        self.modifiers = 0
+        self.dst: i64 = NO_OPERAND
+        self.dst_count: i64 = 0  # registers written from `dst` on
+        self.sdst: i64 = NO_OPERAND
+        self.src0: i64 = NO_OPERAND
+        self.src1: i64 = NO_OPERAND
+        self.src2: i64 = NO_OPERAND
+        self.modifiers: i64 = 0
 
     @property
     def src0_count(self) -> int:

@@ -8,6 +8,7 @@ from gcn2spv.ir.logic import ALWAYS, NEVER
 from gcn2spv.ir.numbering import Numbering
 from gcn2spv.ir.ops import CONST, Op
 from gcn2spv.ir.types import BOOL, DOUBLE, LANE, SCALAR
+from gcn2spv.tables import Map
 
 SIGN: Final = 0x80000000
 ONE: Final = 0x3F800000  # as a float
@@ -31,7 +32,7 @@ def _lowest(bits: int) -> int:
 class Builder(Numbering):
     def __init__(self, function: Function, expected_nodes: int) -> None:
         super().__init__(function, expected_nodes)
-        self._by_function: dict[int, Node] = {}
+        self._by_function: Map[Node] = Map()
         self._whole_quads: list[Node] = []
 
     def bounded(self, node: Node, bits: int) -> Node:
@@ -67,11 +68,12 @@ class Builder(Numbering):
             return a
         if function == b.bits:
             return b
-        self._by_function[a.bits] = a
-        self._by_function[b.bits] = b
+        self._by_function.put(a.bits, a)
+        self._by_function.put(b.bits, b)
         node = self._by_function.get(function)
         if node is None or not self.is_available(node):
-            node = self._by_function[function] = self.append(op, a, b)
+            node = self.append(op, a, b)
+            self._by_function.put(function, node)
             node.bits = function
         return node
 

@@ -1,8 +1,12 @@
 """Orders blocks, and finds loops, dominators and post-dominators."""
 
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from gcn2spv import limits
 from gcn2spv.errors import LimitError
-from gcn2spv.ir.graph import NONE, Block, Function, Loop, Node, operands
+from gcn2spv.ir.graph import NONE, Block, Function, Loop, Node
+from gcn2spv.tables import ABSENT, Table
 
 
 def analyse(function: Function) -> list[list[Block]]:
@@ -34,20 +38,21 @@ def analyse(function: Function) -> list[list[Block]]:
 
 
 def _reverse_postorder(start: Block, count: int, forward: bool) -> list[Block]:
-    visited = [0] * count  # one more than the edges followed
-    visited[start.number] = 1
+    visited = vec[i64]([0] * count)  # one more than the edges followed
+    visited[i64(start.number)] = 1
     stack = [start]
     order: list[Block] = []
     while stack:
         block = stack[-1]
         edges = block.successors if forward else block.predecessors
-        followed = visited[block.number] - 1
+        followed = visited[i64(block.number)] - 1
+        while followed < len(edges) and visited[i64(edges[followed].number)]:
+            followed += 1
         if followed == len(edges):
             order.append(stack.pop())
-            continue
-        visited[block.number] += 1
-        if not visited[edges[followed].number]:
-            visited[edges[followed].number] = 1
+        else:
+            visited[i64(block.number)] = followed + 2
+            visited[i64(edges[followed].number)] = 1
             stack.append(edges[followed])
     order.reverse()
     return order
@@ -56,7 +61,7 @@ def _reverse_postorder(start: Block, count: int, forward: bool) -> list[Block]:
 def _nest_loops(function: Function) -> list[list[Block]]:
     """Split the graph into strongly connected components (Kosaraju), then each without its header, and so on."""
     irreducible: list[list[Block]] = []
-    owner = [0] * len(function.by_number)
+    owner = vec[i64]([0] * len(function.by_number) + [1])  # by block, and then the first number not given out
     order: list[Block] = []
     work: list[tuple[list[Block], Loop | None]] = [(part, None) for part in _components(function.blocks, owner)]
     work.reverse()
@@ -64,8 +69,8 @@ def _nest_loops(function: Function) -> list[list[Block]]:
         part, parent = work.pop()
         header = part[0]
         if len(part) > 1 or header in header.successors:
-            component = owner[header.number]
-            if any(owner[source.number] != component for block in part[1:] for source in block.predecessors):
+            body = part[1:]
+            if _is_entered(body, owner[i64(header.number)], owner):
                 irreducible.append(part)
                 continue
             parent = Loop(len(order), parent)
@@ -73,7 +78,7 @@ def _nest_loops(function: Function) -> list[list[Block]]:
             if parent.depth > limits.LOOP_DEPTH:
                 raise LimitError(f"loops nest more than {limits.LOOP_DEPTH} deep", max(header.address, 0))
             function.loops.append(parent)
-            for inner in reversed(_components(part[1:], owner)):
+            for inner in reversed(_components(body, owner)):
                 work.append((inner, parent))
         header.loop = parent
         order.append(header)
@@ -83,24 +88,35 @@ def _nest_loops(function: Function) -> list[list[Block]]:
     return irreducible
 
 
-def _components(region: list[Block], owner: list[int]) -> list[list[Block]]:
+def _is_entered(body: list[Block], component: i64, owner: vec[i64]) -> bool:
+    for block in body:
+        for source in block.predecessors:
+            if owner[i64(source.number)] != component:
+                return True
+    return False
+
+
+def _components(region: list[Block], owner: vec[i64]) -> list[list[Block]]:
     """In topological order, each in the order of `region`. `owner` gets a number for each component."""
     for block in region:
-        owner[block.number] = -1
-    parts: dict[int, list[Block]] = {}
+        owner[i64(block.number)] = -1
+    parts: list[list[Block]] = []
+    first_name = owner[-1]
+    stack: list[Block] = []
     for root in region:
-        if owner[root.number] == -1:
-            name = (root.number + 1) * (len(owner) + 1) + len(region)
-            parts[name] = []
-            owner[root.number] = name
-            stack = [root]
-            while stack:
-                for source in stack.pop().predecessors:
-                    if owner[source.number] == -1:
-                        owner[source.number] = name
-                        stack.append(source)
-        parts[owner[root.number]].append(root)
-    return list(parts.values())
+        if owner[i64(root.number)] != -1:
+            parts[owner[i64(root.number)] - first_name].append(root)
+            continue
+        name = owner[i64(root.number)] = first_name + len(parts)
+        parts.append([root])
+        stack.append(root)
+        while stack:
+            for source in stack.pop().predecessors:
+                if owner[i64(source.number)] == -1:
+                    owner[i64(source.number)] = name
+                    stack.append(source)
+    owner[-1] = first_name + len(parts)
+    return parts
 
 
 def _find_dominators(blocks: list[Block]) -> None:
@@ -111,16 +127,16 @@ def _find_dominators(blocks: list[Block]) -> None:
             if source.position < block.position:
                 found = source if found is None else _common_dominator(found, source)
         block.dominator = found
-    sizes = [1] * len(blocks)
+        block.first = 1  # for now, how many blocks it dominates
     for block in reversed(blocks):
         if block.dominator is not None:
-            sizes[block.dominator.position] += sizes[block.position]
+            block.dominator.first += block.first
     for block in blocks:
-        above = block.dominator
+        above, size = block.dominator, block.first
         block.first = 0 if above is None else above.last + 1
         block.last = block.first
         if above is not None:
-            above.last += sizes[block.position]
+            above.last += size
 
 
 def _common_dominator(a: Block, b: Block) -> Block:
@@ -130,6 +146,24 @@ def _common_dominator(a: Block, b: Block) -> Block:
         assert a.dominator is not None
         a = a.dominator
     return a
+
+
+def sections(function: Function) -> list[list[Block]]:
+    """The blocks in order, cut before and after each outermost loop.
+
+    No edge leads back to an earlier section. A pass that repeats can so settle one at a time, while it is in the cache.
+    """
+    blocks, done = function.blocks, 0
+    found: list[list[Block]] = []
+    for loop in function.loops:
+        if loop.parent is None:
+            if done < loop.first:
+                found.append(blocks[done : int(loop.first)])
+            done = loop.last + 1
+            found.append(blocks[int(loop.first) : done])
+    if done < len(blocks):
+        found.append(blocks[done:])
+    return found
 
 
 def merge_chains(function: Function) -> None:
@@ -142,6 +176,7 @@ def merge_chains(function: Function) -> None:
             for node in following.nodes:
                 node.block = block.number
             block.nodes += following.nodes
+            block.flags |= following.flags
             block.condition, block.address = following.condition, following.address
             block.successors, following.successors = following.successors, []
             for successor in block.successors:
@@ -186,23 +221,29 @@ def find_escapes(function: Function) -> None:
     """Fill `Loop.escapes`. A phi reads its operand at the end of the predecessor."""
     for loop in function.loops:
         loop.escapes = []
-    reached: dict[int, int] = {}  # by node: the depth of the outermost loop that lists it
+    reached = Table()  # by node: the depth of the outermost loop that lists it
     for block in function.blocks:
         for phi in block.phis:
             for at, source in enumerate(block.predecessors):
                 _note_use(function, phi.args[at], source, reached)
         for node in block.nodes:
-            for operand in operands(node):
-                if operand.block != block.number:
-                    _note_use(function, operand, block, reached)
-        if block.condition is not NONE:
-            _note_use(function, block.condition, block, reached)
+            _note_use(function, node.a, block, reached)
+            _note_use(function, node.b, block, reached)
+            _note_use(function, node.c, block, reached)
+            for arg in node.args:
+                _note_use(function, arg, block, reached)
+            if node.mask is not None:
+                _note_use(function, node.mask, block, reached)
+        _note_use(function, block.condition, block, reached)
 
 
-def _note_use(function: Function, value: Node, user: Block, reached: dict[int, int]) -> None:
-    loop = function.by_number[value.block].loop if value.block >= 0 else None
+def _note_use(function: Function, value: Node, user: Block, reached: Table) -> None:
+    if value.block == user.number or value.block < 0 or value is NONE:
+        return
+    loop = function.by_number[value.block].loop
     while loop is not None and not loop.holds(user):
-        if loop.depth < reached.get(value.number, loop.depth + 1):
-            reached[value.number] = loop.depth
+        depth = reached.get(value.number)
+        if depth == ABSENT or loop.depth < depth:
+            reached.put(value.number, loop.depth)
             loop.escapes.append(value)
         loop = loop.parent

@@ -2,37 +2,43 @@
 
 from typing import Final, final
 
+from mypy_extensions import i32, i64
+
 from gcn2spv.ir.ops import BOOL_CONST, NOTHING, Op
 from gcn2spv.ir.places import NOWHERE, Place
 from gcn2spv.ir.types import GROUP
 
 ALL_BITS: Final = 0xFFFFFFFF
 NO_NODES: Final[list["Node"]] = []
+_NO_BLOCKS: Final[list["Block"]] = []
 
 
 @final
 class Node:
-    """A value or an effect. An operand that it lacks is NONE."""
+    """A value or an effect. An operand that it lacks is NONE.
+
+    Every pass sweeps over these, so they are kept small, and what a sweep reads first stands first.
+    """
 
     def __init__(
-        self, op: Op, number: int, block: int, imm: int, a: "Node | None", b: "Node | None", c: "Node | None"
+        self, op: Op, number: i32, block: i32, imm: int, a: "Node | None", b: "Node | None", c: "Node | None"
     ) -> None:
         self.op = op
+        self.forward: Node | None = None  # what replaced it
+        self.mark: i32 = 0  # scratch for one pass
+        self.level: i32 = GROUP
+        self.type = op.result
+        self.wanted: i32 = 0  # a bit for each type that it is read as
+        self.id: i32 = 0  # in SPIR-V
+        self.cast_id: i32 = 0  # the same bits as the other of uint and float
         self.number = number
         self.block = block  # `Block.number`; an index spares the collector a cycle
+        self.address: i32 = -1  # of the instruction, from the shader's entry
         self.imm = imm
-        self.type = op.result
-        self.level = GROUP
         self.bits = ALL_BITS  # of a word, the bits that may be set; of a bool, its function in `Logic`
-        self.address = -1  # of the instruction, from the shader's entry
-        self.args = NO_NODES
         self.place: Place = NOWHERE
-        self.forward: Node | None = None  # what replaced it
-        self.mark = 0  # scratch for one pass
-        self.wanted = 0  # a bit for each type that it is read as
-        self.id = 0  # in SPIR-V
-        self.cast_id = 0  # the same bits as the other of uint and float
         self.mask: Node | None = None  # the lanes that take part in an access
+        self.args = NO_NODES
         self.a: Node = self if a is None else a
         self.b: Node = self if b is None else b
         self.c: Node = self if c is None else c
@@ -60,10 +66,16 @@ def update_operands(node: Node) -> None:
     mask = node.mask
     if mask is not None and mask.forward is not None:
         node.mask = current(mask)
-    args = node.args
-    for position in range(len(args)):
-        if args[position].forward is not None:
-            args[position] = current(args[position])
+    if node.args is not NO_NODES:
+        update_args(node.args)
+
+
+def update_args(args: list[Node]) -> None:
+    position: i64 = 0
+    for arg in args:
+        if arg.forward is not None:
+            args[position] = current(arg)
+        position += 1  # noqa: SIM113  (enumerate counts in a slower type)
 
 
 def operands(node: Node) -> list[Node]:
@@ -87,19 +99,20 @@ def is_false(node: Node) -> bool:
 class Block:
     """With two successors, the first is taken when `condition` holds. With none, the shader ends."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: i32) -> None:
         self.number = number  # position in `Function.by_number`; never changes
         self.phis: list[Node] = []  # their `args` follow `predecessors`
         self.nodes: list[Node] = []
+        self.flags: i32 = 0  # at least those of its nodes' operations, so that a pass can skip it
         self.condition = NONE
-        self.address = -1  # of the branch that ends it
+        self.address: i32 = -1  # of the branch that ends it
         self.successors: list[Block] = []
         self.predecessors: list[Block] = []
         # Set by `flow.analyse`
-        self.position = -1  # in `Function.blocks`; -1 if unreachable
+        self.position: i32 = -1  # in `Function.blocks`; -1 if unreachable
         self.dominator: Block | None = None
-        self.first = 0  # it dominates the blocks whose `first` lies from its own to its `last`
-        self.last = 0
+        self.first: i32 = 0  # it dominates the blocks whose `first` lies from its own to its `last`
+        self.last: i32 = 0
         self.loop: Loop | None = None  # the innermost
         self.facts = 0  # what holds at its end, as a function in `Logic`; set by `simplify`
         # Set by structuring
@@ -107,8 +120,8 @@ class Block:
         self.continues_at: Block | None = None
         self.unreachable = False
         # Set by emission
-        self.label = 0
-        self.last_label = 0
+        self.label: i32 = 0
+        self.last_label: i32 = 0
 
     def dominates(self, other: "Block") -> bool:
         return self.first <= other.first <= self.last
@@ -122,11 +135,11 @@ class Block:
 class Loop:
     """The blocks at positions `first` to `last`; the first is the header."""
 
-    def __init__(self, first: int, parent: "Loop | None") -> None:
+    def __init__(self, first: i32, parent: "Loop | None") -> None:
         self.first = first
         self.last = first
         self.parent = parent
-        self.depth: int = 1 if parent is None else parent.depth + 1
+        self.depth: i32 = 1 if parent is None else parent.depth + 1
         self.escapes: list[Node] = []  # values made inside and read outside; see `flow.find_escapes`
 
     def holds(self, block: Block) -> bool:
@@ -145,7 +158,7 @@ class Function:
         self.places: list[Place] = []
         self.every_phi: list[Node] = []
         self.waves = 1  # in a workgroup
-        self.stamp = 0  # for `Node.mark`
+        self.stamp: i32 = 0  # for `Node.mark`
         self.execution_model = 0
         self.execution_modes: list[list[int]] = []  # each a SPIR-V mode and its operands
         self.capabilities: list[int] = []
@@ -159,7 +172,7 @@ class Function:
         self.places.append(place)
         place.number = len(self.places)
 
-    def new_stamp(self) -> int:
+    def new_stamp(self) -> i32:
         self.stamp += 1
         return self.stamp
 
@@ -169,9 +182,8 @@ class Function:
             phi.args = NO_NODES
             phi.forward = None
         for block in self.by_number:
-            block.successors.clear()
-            block.predecessors.clear()
-            block.merge = block.continues_at = None
+            block.successors = block.predecessors = _NO_BLOCKS
+            block.dominator = block.merge = block.continues_at = None
 
 
 def link(source: Block, target: Block) -> None:

@@ -7,7 +7,7 @@ Each function also carries its values on 60 fixed assignments, which refute most
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import extend, vec
 from mypy_extensions import i64
 
 NEVER: Final = 0
@@ -27,7 +27,8 @@ _BUCKETS: Final = 256
 @final
 class Logic:
     def __init__(self) -> None:
-        self._words = vec[i64]([0, NEVER, NEVER, 0])
+        self._words = vec[i64]([0] * 64)  # NEVER comes first
+        self._used: i64 = 4
         self._unique = vec[i64]()  # open addressing; made on first use, as most shaders have no masks
         self._conjunctions = vec[i64]()  # pairs of a key and a result, which newer ones overwrite
         self._room: i64 = 0
@@ -36,8 +37,7 @@ class Logic:
 
     def fresh(self) -> int:
         """A function that nothing is known about. Its variable is named by the function itself."""
-        function = len(self._words) >> 1
-        return self._add(function, NEVER, ALWAYS, self._draw() << 30 | self._draw())
+        return int(self._add(self._used >> 1, NEVER, ALWAYS, self._draw() << 30 | self._draw()))
 
     def both(self, a: int, b: int) -> int:
         self._steps = _STEPS
@@ -67,10 +67,16 @@ class Logic:
         self._random = (self._random * 1103515245 + 12345) & 0xFFFFFFFF
         return (self._random ^ self._random >> 15) & 0x3FFFFFFF
 
-    def _add(self, variable: i64, low: i64, high: i64, samples: i64) -> int:
-        function = len(self._words) >> 1
-        self._words = append(append(append(append(self._words, variable), low), high), samples)
-        return function
+    def _add(self, variable: i64, low: i64, high: i64, samples: i64) -> i64:
+        at = self._used
+        if at == len(self._words):
+            self._words = extend(self._words, vec[i64]([0] * at))
+        self._used = at + 4
+        self._words[at + _VARIABLE] = variable
+        self._words[at + _LOW] = low
+        self._words[at + _HIGH] = high
+        self._words[at + _SAMPLES] = samples
+        return at >> 1
 
     def _samples(self, function: i64) -> i64:
         samples = self._words[(function >> 1) * 4 + _SAMPLES]
@@ -132,7 +138,7 @@ class Logic:
         if len(self._unique) == 0:
             self._grow()
         at = self._entry(a, b)
-        return self._conjunctions[at + 1] if self._conjunctions[at] == a << 31 | b else _TOO_HARD
+        return self._conjunctions[at + 1] if self._conjunctions[at] == (a << 31 | b) else _TOO_HARD
 
     def _memorise(self, a: i64, b: i64, result: i64) -> None:
         at = self._entry(a, b)

@@ -3,7 +3,7 @@
 from typing import Final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from gcn2spv.ir.graph import NONE, Block, Function, Node
 from gcn2spv.ir.logic import ALWAYS, NEVER, Logic
@@ -18,15 +18,15 @@ class Numbering:
     def __init__(self, function: Function, expected_nodes: int) -> None:
         self.function = function
         self.block = function.blocks[0]
-        self.address = -1  # given to new nodes
+        self.address: i32 = -1  # given to new nodes
         self.reuse = True  # off once passes have moved things
         self.logic = Logic()
         size = 128
         while size < 2 * expected_nodes:
             size *= 2
         self._table = vec[Node]([NONE] * size)
-        self._room = size // 8 * 5
-        self.count = 2
+        self._room: i64 = size // 8 * 5
+        self.count: i32 = 2
         self.false = Node(BOOL_CONST, 1, _EVERYWHERE, 0, NONE, NONE, NONE)
         self.false.bits = NEVER
         self.true = Node(BOOL_CONST, 2, _EVERYWHERE, 1, NONE, NONE, NONE)
@@ -64,7 +64,7 @@ class Numbering:
         self._remember(slot, node)
         return node
 
-    def read(self, op: Op, place: Place, kind: int, a: Node = NONE, c: Node = NONE, imm: int = 0) -> Node:
+    def read(self, op: Op, place: Place, kind: i32, a: Node = NONE, c: Node = NONE, imm: int = 0) -> Node:
         """A value of type `kind` from a place that never changes."""
         node = self.pure(op, a, self.const(place.number), c, imm)  # b only tells the places apart
         if node.place is not place:
@@ -91,6 +91,7 @@ class Numbering:
         if op.result == BOOL:
             node.bits = self.logic.fresh()
         block.nodes.append(node)
+        block.flags |= op.flags
         return node
 
     def access(self, op: Op, place: Place, mask: Node, a: Node = NONE, b: Node = NONE, c: Node = NONE) -> Node:
@@ -111,7 +112,7 @@ class Numbering:
         node = self.append(SET, index, value)
         node.place, node.type = variable, variable.type
 
-    def phi(self, block: Block, kind: int, level: int, args: list[Node]) -> Node:
+    def phi(self, block: Block, kind: i32, level: i32, args: list[Node]) -> Node:
         self.count += 1
         node = Node(PHI, self.count, block.number, 0, NONE, NONE, NONE)
         node.type = kind
@@ -131,12 +132,11 @@ class Numbering:
         return node.block == self.block.number or self.function.by_number[node.block].dominates(self.block)
 
     def _slot(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> i64:
-        table = self._table
-        last: i64 = len(table) - 1
-        mixed: i64 = imm + op.index * 7919 + a.number * 40503 + b.number * 9973 + c.number * 613
+        last: i64 = len(self._table) - 1
+        mixed = i64(op.index) * 7919 + i64(a.number) * 40503 + i64(b.number) * 9973 + i64(c.number) * 613 + imm
         slot = (((mixed ^ mixed >> 17) & 0xFFFFFFF) * 0x9E3779B1 >> 28) & last  # within 63 bits in both builds
         while True:
-            node = table[slot]
+            node = self._table[slot]
             if node is NONE or (node.op is op and node.a is a and node.b is b and node.imm == imm and node.c is c):
                 return slot
             slot = (slot + 1) & last

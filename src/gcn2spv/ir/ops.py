@@ -6,6 +6,8 @@ signedness belongs to the operation. Image and memory operations have files of t
 
 from typing import Final, final
 
+from mypy_extensions import i32
+
 from gcn2spv.ir.types import AS_IS, BOOL, DOUBLE, FLOAT, FROM_OPERANDS, GROUP, LANE, SAME, UINT, VOID, WAVE, WORD
 
 COMMUTES: Final = 1
@@ -17,6 +19,7 @@ QUAD: Final = 32  # needs its whole quad running
 ROUNDS: Final = 64  # a driver could fuse or reorder it
 MODELLED: Final = 128  # the lane model decides what it becomes
 STANDS_IN: Final = 256  # `passes.stand_ins` replaces it
+READS_FIXED: Final = 512  # memory that is taken not to change
 
 OPS: Final[list["Op"]] = []
 _LETTERS: Final = {"-": VOID, "b": BOOL, "u": UINT, "f": FLOAT, "d": DOUBLE, "w": WORD, "s": SAME, "*": AS_IS}
@@ -33,18 +36,18 @@ class Op:
         self, name: str, signature: str, spirv: int = 0, glsl: int = 0, flags: int = 0, level: int = FROM_OPERANDS
     ) -> None:
         result, operands, rest = (signature + "::").split(":")[:3]
-        self.index = len(OPS)
+        self.index: i32 = len(OPS)
         self.name = name
-        self.result = _LETTERS[result]
-        self.arity = len(operands)
-        self.a_type = _LETTERS[operands[0:1] or "-"]
-        self.b_type = _LETTERS[operands[1:2] or "-"]
-        self.c_type = _LETTERS[operands[2:3] or "-"]
-        self.args_type = _LETTERS[rest or "-"]
-        self.spirv = spirv
-        self.glsl = glsl
-        self.flags = flags
-        self.level = level
+        self.result: i32 = _LETTERS[result]
+        self.arity: i32 = len(operands)
+        self.a_type: i32 = _LETTERS[operands[0:1] or "-"]
+        self.b_type: i32 = _LETTERS[operands[1:2] or "-"]
+        self.c_type: i32 = _LETTERS[operands[2:3] or "-"]
+        self.args_type: i32 = _LETTERS[rest or "-"]
+        self.spirv: i32 = spirv
+        self.glsl: i32 = glsl
+        self.flags: i32 = flags
+        self.level: i32 = level
         OPS.append(self)
 
 
@@ -149,7 +152,9 @@ FENCE: Final = Op("fence", "-", flags=EFFECT)  # orders the wave's accesses, as 
 # State that is fixed for the draw
 HOST: Final = Op("host", "w", level=GROUP)  # row imm of the plan, through the parameter block
 UNIFORM: Final = Op("uniform", "w", level=GROUP)  # dword imm of a uniform buffer
-SCALAR_LOAD: Final = Op("scalar_load", "u:u-u")  # dword a of a buffer that does not change; c picks from an array
+SCALAR_LOAD: Final = Op(
+    "scalar_load", "u:u-u", flags=READS_FIXED
+)  # dword a of a buffer; c picks from an array
 
 # The interface. `place` is a Port, and a is the index into an arrayed one.
 INPUT: Final = Op("input", "w:u", level=LANE)

@@ -4,6 +4,7 @@ from typing import Final, final
 
 from gcn2spv.ir.types import UINT
 from gcn2spv.plan.model import Binding
+from gcn2spv.tables import Table
 
 # Kinds of Resource
 BUFFER: Final = 0  # a storage buffer of dwords
@@ -46,7 +47,8 @@ class Resource(Place):
         self.coherent = False
         self.aliased = False
         self.members: dict[int, str] = {}  # names by byte offset
-        self.layout: dict[int, Member] = {}  # of CONSTANTS, by dword
+        self.declared: list[Member] = []  # of CONSTANTS
+        self.layout = Table()  # by dword, the position in `declared`
 
 
 @final

@@ -6,7 +6,7 @@ from gcn2spv.lift.stages.link import Link
 from gcn2spv.options import Options
 from gcn2spv.plan.evaluator import Evaluator
 from gcn2spv.plan.model import Plan
-from gcn2spv.shader import Note, Shader
+from gcn2spv.shader import Hint, Note, Shader
 
 
 @final
@@ -16,6 +16,11 @@ class Context:
         self.options = options
         self.stage: str = shader.stage
         self.entry = shader.entry
+        # Compiled code reads its own fields ten times faster than those of a dataclass.
+        self.partial = shader.partial
+        hints, names = shader.hints, shader.names
+        self.hints: dict[tuple[int, ...], Hint] = hints if isinstance(hints, dict) else dict(hints)
+        self.names: dict[str, str] = names if isinstance(names, dict) else dict(names)
         registers = shader.registers
         self._registers: dict[str, int] = registers if isinstance(registers, dict) else dict(registers)
         self._features = options.features
@@ -23,9 +28,9 @@ class Context:
         if link is None and (self.stage == "es" or self.stage == "ls"):
             self.link = Link(self.stage, [])
         self.exported = exported  # for a pixel shader: a bit for each parameter that the stage before it may have
-        self.plan = Plan(shader.stage, shader.entry, options)
+        self.plan = Plan(self.stage, self.entry, options)
         self.rows = self.plan.expressions
-        self.evaluator = Evaluator(self.rows, shader.user_data, shader.read, shader.entry)
+        self.evaluator = Evaluator(self.rows, shader.user_data, shader.read, self.entry)
         self.rereads_scalars = False  # the code invalidates the scalar cache
         self.turns: dict[int, tuple[int, bool]] = {}  # of each ordered count: its turn, and whether it passes it on
         self.turn_count = 0
@@ -59,7 +64,8 @@ class Context:
         value = self._registers.get(name, default)
         known = self.plan.registers.get(name)
         shaping = mask if known is None else mask | known[0]
-        self.plan.registers[name] = (shaping, value & shaping)
+        if known is None or known[0] != shaping or known[1] != value & shaping:
+            self.plan.registers[name] = (shaping, value & shaping)
         return value & mask
 
     def note(self, kind: Literal["guess", "approximation"], text: str, address: int) -> None:

@@ -87,7 +87,7 @@ class Interface:
         port = self.ports.get(key)
         if port is None:
             name = prefix + str(number)
-            port = self.ports[key] = Port(self.context.shader.names.get(name, name), output, kind, location)
+            port = self.ports[key] = Port(self.context.names.get(name, name), output, kind, location)
             self.b.function.add_place(port)
         return port
 

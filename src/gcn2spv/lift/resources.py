@@ -18,10 +18,12 @@ from gcn2spv.ir.places import BUFFER, GLOBAL_SPACE, Resource
 from gcn2spv.lift.candidates import Candidate, Search
 from gcn2spv.lift.context import Context
 from gcn2spv.lift.tracing import Origin, Tracer
+from gcn2spv.plan import expressions
 from gcn2spv.plan.evaluator import UNKNOWN
 from gcn2spv.plan.expressions import NO_EXPRESSION
 from gcn2spv.plan.model import Binding, KeyWord
 from gcn2spv.shader import Hint
+from gcn2spv.tables import Map, Table
 
 _NO_HINT: Final = Hint()
 _TITLES: Final = {"buffer": "V#", "image": "T#", "sampler": "S#", "pointer": "pointer"}
@@ -79,9 +81,10 @@ class Resources:
         self.context = context
         self.b = builder
         self.tracer = Tracer(context.rows, builder)
-        self._descriptors: dict[tuple[object, ...], Descriptor] = {}
+        self._descriptors: Map[Descriptor] = Map()  # by a hash of its rows, or the next one that is free
+        self._tables: dict[tuple[object, ...], Descriptor] = {}
         self._rechecks: list[Recheck] = []
-        self._chain_lengths: dict[int, int] = {}
+        self._chain_lengths = Table()
         self._splits: dict[tuple[int, int, bool], tuple[Node, Node, Node]] = {}
         self._search_steps = 0
         self._tests: dict[int, bool] = {}
@@ -90,8 +93,7 @@ class Resources:
 
     def host(self, row: int) -> Node:
         """A row's value on the GPU."""
-        op, a, _, _ = self.context.rows.rows[row]
-        return self.b.const(a) if op == "const" else self.b.pure(ops.HOST, imm=row)
+        return self.b.const(self.context.rows.a(row)) if self._is_number(row) else self.b.pure(ops.HOST, imm=row)
 
     def hoist(self, word: Node) -> Node:
         """Let the host compute a word if it can."""
@@ -101,14 +103,15 @@ class Resources:
     def record_origin(self, value: Node, low: Node, high: Node, offset: Node, size: Node) -> None:
         """Say that a load gave the dword `offset` bytes past an address, or 0 from `size` on (NONE: no limit)."""
         # A load that is repeated keeps its first block, whose guard covers both.
-        if value.op is not ops.CONST and value.number not in self.tracer.origins:
-            self.tracer.origins[value.number] = Origin(low, high, offset, size, self.b.block)
+        if value.op is not ops.CONST and self.tracer.origins.get(value.number) is None:
+            self.tracer.origins.put(value.number, Origin(low, high, offset, size, self.b.block))
 
     def follow_pointer(self, low: int, high: int, offset: int) -> Node:
         """The dword at an address that the host knows, from rows."""
         tracer = self.tracer
         row = tracer.load(low, high, offset, self.b.block, tracer.is_certain(self.b.block))
-        length = self._chain_lengths[row] = self._chain_lengths.get(low, 0) + 1
+        length = max(self._chain_lengths.get(low), 0) + 1
+        self._chain_lengths.put(row, length)
         if length > limits.POINTER_CHAIN:
             raise LimitError(f"a chain of more than {limits.POINTER_CHAIN} pointers", self.b.address)
         return self.b.pure(ops.HOST, imm=row)
@@ -184,7 +187,7 @@ class Resources:
         stands in for a descriptor that a file neither holds nor hints at. Unless `indexed`, no binding is an array.
         """
         rows = [self.tracer.row(word) for word in words]
-        if NO_EXPRESSION not in rows:
+        if all(row != NO_EXPRESSION for row in rows):
             return [Choice(self._single(source, rows, masks, guess), words, self.b.true, NONE)]
         candidates = self._search(words, source)
         if candidates is None:
@@ -271,7 +274,7 @@ class Resources:
         return Search(self.tracer, 4 * len(words), self.context.loop_steps.get(site, 0), walks)
 
     def _search(self, words: list[Node], source: str) -> list[Candidate] | None:
-        site = (self.b.block.number << 24 | self.b.address & 0xFFFFFF) << 2 | len(words) // 4
+        site = (int(self.b.block.number) << 24 | int(self.b.address) & 0xFFFFFF) << 2 | len(words) // 4
         if site in self.context.loop_candidates:
             learned = self.context.loop_candidates[site]
             return None if learned is None else [Candidate(rows, NONE, False) for rows in learned]
@@ -285,18 +288,27 @@ class Resources:
         return found
 
     def _single(self, source: str, rows: list[int], masks: list[int], guess: list[int]) -> Descriptor:
-        key = (source, *rows)
-        descriptor = self._descriptors.get(key)
-        if descriptor is None:
-            descriptor = self._descriptors[key] = self._describe(source, rows, guess)
+        descriptor = self._descriptor(source, rows, guess)
         for position in range(len(masks)):
             mask = masks[position] & ~descriptor.shaping[position]
             if mask:
                 descriptor.shaping[position] |= mask
                 value = self._word(descriptor, position, 0)
                 descriptor.state[position] = value & descriptor.shaping[position]
-                if self.context.rows.rows[rows[position]][0] != "const":
+                if not self._is_number(rows[position]):
                     self.context.plan.key_words.append(KeyWord(rows[position], mask, value & mask))
+        return descriptor
+
+    def _descriptor(self, source: str, rows: list[int], guess: list[int]) -> Descriptor:
+        key = 0
+        for row in rows:
+            key = (key * 31 + row) & 0x1FFFFFFF
+        while (found := self._descriptors.get(key)) is not None:
+            if found.source == source and found.rows == rows:
+                return found
+            key += 1
+        descriptor = self._describe(source, rows, guess)
+        self._descriptors.put(key, descriptor)
         return descriptor
 
     def _table(
@@ -335,7 +347,7 @@ class Resources:
         found: list[Choice] = []
         for state in kinds:
             key = (source, *table.rows, *masks, *state)
-            descriptor = self._descriptors.setdefault(key, Descriptor(source, table.rows))
+            descriptor = self._tables.setdefault(key, Descriptor(source, table.rows))
             descriptor.state, descriptor.count = state, count
             descriptor.assumed, descriptor.hint = whole.assumed, whole.hint
             match = b.both(chosen, inside)
@@ -363,11 +375,11 @@ class Resources:
 
     def _describe(self, source: str, rows: list[int], guess: list[int]) -> Descriptor:
         descriptor = Descriptor(source, rows)
-        shader = self.context.shader
-        if shader.partial or shader.hints:
+        partial, hints = self.context.partial, self.context.hints
+        if partial or hints:
             path = self._path(rows[0])
-            descriptor.hint = shader.hints.get(path, _NO_HINT)
-            if shader.partial and source != "pointer" and self._is_missing(rows):
+            descriptor.hint = hints.get(path, _NO_HINT)
+            if partial and source != "pointer" and self._is_missing(rows):
                 hinted = list(descriptor.hint.words)
                 descriptor.assumed = (hinted + [0] * 4)[: len(rows)] if len(hinted) >= 4 else guess
                 stride = self.context.record_sizes.get(rows[0], 0) if source == "buffer" else 0
@@ -389,12 +401,12 @@ class Resources:
             value = self.context.evaluator.value(row)
             if value == UNKNOWN:
                 return True
-        loaded = self.context.rows.rows[rows[0]][0] != "const"
+        loaded = not self._is_number(rows[0])
         return loaded and not any(self.context.evaluator.value(row) for row in rows)
 
     def _word(self, descriptor: Descriptor, position: int, index: int) -> int:
         row = descriptor.rows[position]
-        if descriptor.assumed and self.context.rows.rows[row][0] != "const":
+        if descriptor.assumed and not self._is_number(row):
             return descriptor.assumed[position]
         value = self.context.evaluator.value(row, index)
         if value == UNKNOWN:
@@ -402,23 +414,28 @@ class Resources:
         return value
 
     def _require_partial(self, row: int, what: str) -> None:
-        if not self.context.shader.partial:
+        if not self.context.partial:
             raise MalformedError(f"{what} cannot be read: {self.context.evaluator.cause(row)}", self.b.address)
 
     def _path(self, row: int) -> tuple[int, ...]:
         """The path of `Shader.hints` that a descriptor's first word came by, or () if it has none."""
-        rows = self.context.rows.rows
+        rows = self.context.rows
         steps: list[int] = []
         while True:
-            op, a, b, c = rows[row]
-            if op == "user":
-                return (a, *reversed(steps))
-            if op == "load" or op == "load_or_zero":
-                steps.append(rows[c][1] // 4 if rows[c][0] == "const" else 0)
-                row = a
-            elif op == "select":
-                row = b
-            elif (op == "and" or op == "or") and rows[b][0] == "const":
-                row = a
+            code = rows.code(row)
+            if code == expressions.USER:
+                steps.append(rows.a(row))
+                steps.reverse()
+                return tuple(steps)
+            if code == expressions.LOAD or code == expressions.LOAD_OR_ZERO:
+                steps.append(rows.a(rows.c(row)) >> 2 if self._is_number(rows.c(row)) else 0)
+                row = rows.a(row)
+            elif code == expressions.SELECT:
+                row = rows.b(row)
+            elif (code == expressions.AND or code == expressions.OR) and self._is_number(rows.b(row)):
+                row = rows.a(row)
             else:
                 return ()
+
+    def _is_number(self, row: int) -> bool:
+        return self.context.rows.code(row) == expressions.CONST

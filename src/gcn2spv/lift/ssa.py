@@ -6,24 +6,53 @@ the loop may write; a back edge that proves this wrong asks for another lift.
 
 from typing import Final, final
 
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
 from gcn2spv.gcn import instruction as gcn
 from gcn2spv.gcn.instruction import EXEC, VGPR
-from gcn2spv.ir import ops
+from gcn2spv.ir import flow, ops
 from gcn2spv.ir.graph import NONE, Block, Loop, Node, current
 from gcn2spv.ir.types import BOOL, LANE, WAVE, WORD
 from gcn2spv.lift.control.program import Program
 from gcn2spv.lift.wave import EXEC_MASK, FIRST_EXTRA, MASKS, MODE, SCC_SLOT, STAGE_SLOTS, VALID, Wave
+from gcn2spv.tables import Map
 
 _NO_SLOTS: Final[list[Node]] = []
-_WIDER: Final = 1000  # among written slots: a VGPR may change in lanes that were off on entry
-_UNRELATED: Final = 1001  # likewise: the loop's masks do not relate as guessed
+# Among the slots that a loop writes, two stand for other things. No register has them.
+_WIDER: Final = VALID + 1  # a VGPR may change in lanes that were off on entry
+_UNRELATED: Final = VALID + 2  # the loop's masks do not relate as guessed
+
+
+@final
+class _Slots:
+    """A set of slots."""
+
+    def __init__(self, size: i64) -> None:
+        self.has = vec[bool]([False] * size)
+
+    def add(self, slot: i64) -> None:
+        """A scalar register brings both views of its pair."""
+        self.has[slot] = True
+        if slot < MASKS:
+            self.has[slot ^ 1] = True
+            self.has[MASKS + (slot >> 1)] = True
+
+    def add_range(self, first: i64, end: i64) -> None:
+        for slot in range(first, end):
+            self.add(slot)
+
+    def update(self, other: "_Slots") -> None:
+        for slot in range(len(self.has)):
+            if other.has[slot]:
+                self.has[slot] = True
 
 
 @final
 class _Header:
-    def __init__(self, slots: list[Node], phis: dict[int, Node], hoisted: bool) -> None:
+    def __init__(self, slots: list[Node], phis: list[Node], hoisted: bool) -> None:
         self.slots = slots  # on entry to the loop's body
-        self.phis = phis
+        self.phis = phis  # by slot, or NONE
         self.hoisted = hoisted
         self.entering = -1  # EXEC on entry, as a function, if the loop's masks are guessed to stay within it
         self.collector = 0  # the slot of the mask that holds the rest of those lanes
@@ -36,10 +65,10 @@ class Ssa:
         self.w = wave
         self.settled = True
         self._leaving = [_NO_SLOTS] * len(program.spans)
-        self._readers = [0] * len(program.spans)  # successors that have yet to take a block's registers
-        self._headers: dict[int, _Header] = {}
-        self._choosers: dict[int, list[int]] = {}
-        self._written: dict[int, set[int]] = {}  # by a loop's first position
+        self._readers = vec[i64]([0] * len(program.spans))  # successors that have yet to take a block's registers
+        self._open: list[_Header] = []  # of the loops around the block being lifted, by depth
+        self._choosers: list[int] = []  # of the join being made
+        self._written: Map[_Slots] = Map()  # by a loop's first position
         for loop in reversed(program.function.loops):
             self._find_written(loop)
 
@@ -61,31 +90,37 @@ class Ssa:
         self._leaving[block.number] = self.w.slots
         for successor in block.successors:
             if successor.position > block.position:
-                self._readers[block.number] += 1
+                self._readers[i64(block.number)] += 1
             else:
                 self._close_loop(successor, block)
 
     def remove_trivial_phis(self) -> None:
         """A phi of one value and itself is that value (Braun et al., 2013)."""
         function = self.program.function
-        for _ in range(3 if function.loops else 0):
-            changed = False
-            for block in function.blocks:
-                for phi in block.phis:
-                    if phi.forward is None and _forward_if_trivial(phi):
-                        changed = True
-            if not changed:
-                break
+        for section in flow.sections(function) if function.loops else []:
+            for _ in range(3 if section[0].loop is not None else 1):
+                changed = False
+                for block in section:
+                    for phi in block.phis:
+                        if phi.forward is None and _forward_if_trivial(phi):
+                            changed = True
+                if not changed:
+                    break
 
     def _take(self, source: Block) -> list[Node]:
         slots = self._leaving[source.number]
-        self._readers[source.number] -= 1
-        if self._readers[source.number]:
-            return slots.copy()
-        self._leaving[source.number] = _NO_SLOTS
-        return slots
+        return slots if self._release(source) else slots.copy()
 
-    def _view(self, slots: list[Node], slot: int, source: Block) -> Node:
+    def _release(self, source: Block) -> bool:
+        """Say that a successor has read the block's registers. True if it was the last."""
+        number = i64(source.number)
+        self._readers[number] -= 1
+        if self._readers[number]:
+            return False
+        self._leaving[number] = _NO_SLOTS
+        return True
+
+    def _view(self, slots: list[Node], slot: i64, source: Block) -> Node:
         """A slot's value at the end of `source`, derived there if the pair lacks that view."""
         value = slots[slot]
         if value is NONE:
@@ -98,44 +133,44 @@ class Ssa:
         w, sources = self.w, block.predecessors
         states = [self._leaving[source.number] for source in sources]
         first = states[0]
-        differing: list[int] = []
-        for other in states[1:]:
-            slot = 0
-            for mine, theirs in zip(first, other):  # noqa: B905  (mypyc inlines only the plain form)
-                if mine is not theirs:
-                    differing.append(slot)
-                slot += 1  # noqa: SIM113
+        differing = _differences(states)
         mask = first[EXEC_MASK]
         hoists = mask is not w.b.true and EXEC_MASK not in differing and not _skips_on(block, mask)
-        merged = first.copy()
-        pairs: list[int] = []
-        for slot in differing if len(states) == 2 else sorted(set(differing)):
+        self._choosers = []
+        # Each slot is read before it is written, so the first path's registers serve if no other block needs them.
+        merged = first if self._readers[i64(sources[0].number)] == 1 else first.copy()
+        pairs = vec[bool]([False] * (MASKS >> 1))
+        for slot in differing:
             if slot < SCC_SLOT:
-                pair = slot // 2 if slot < MASKS else slot - MASKS
-                if pair not in pairs:
-                    pairs.append(pair)
+                pair = slot >> 1 if slot < MASKS else slot - MASKS
+                if not pairs[pair]:
+                    pairs[pair] = True
                     self._join_pair(block, states, pair, merged)
             elif slot >= VGPR and hoists:
                 merged[slot] = self._join_under(block, mask, [state[slot] for state in states])
             else:
                 merged[slot] = self._phi(block, [state[slot] for state in states])
         for source in sources:
-            self._readers[source.number] -= 1
-            if self._readers[source.number] == 0:
-                self._leaving[source.number] = _NO_SLOTS
+            self._release(source)
         return merged
 
-    def _join_pair(self, block: Block, states: list[list[Node]], pair: int, merged: list[Node]) -> None:
+    def _join_pair(self, block: Block, states: list[list[Node]], pair: i64, merged: list[Node]) -> None:
         lacks_numbers = lacks_lanes = False
         for state in states:
             lacks_numbers = lacks_numbers or state[2 * pair] is NONE
             lacks_lanes = lacks_lanes or state[MASKS + pair] is NONE
-        for slot in (2 * pair, 2 * pair + 1, MASKS + pair):
-            wanted = lacks_lanes or not lacks_numbers if slot < MASKS else lacks_numbers or not lacks_lanes
-            merged[slot] = NONE
-            if wanted:
-                values = [self._view(states[at], slot, source) for at, source in enumerate(block.predecessors)]
-                merged[slot] = self._phi(block, values)
+        low = high = lanes = NONE
+        if lacks_lanes or not lacks_numbers:
+            low, high = self._join_view(block, states, 2 * pair), self._join_view(block, states, 2 * pair + 1)
+        if lacks_numbers or not lacks_lanes:
+            lanes = self._join_view(block, states, MASKS + pair)
+        merged[2 * pair], merged[2 * pair + 1], merged[MASKS + pair] = low, high, lanes
+
+    def _join_view(self, block: Block, states: list[list[Node]], slot: i64) -> Node:
+        values = [NONE] * len(states)
+        for at in range(i64(len(states))):
+            values[at] = self._view(states[at], slot, block.predecessors[at])
+        return self._phi(block, values)
 
     def _join_under(self, block: Block, mask: Node, values: list[Node]) -> Node:
         """phi(select(m, a, x), select(m, b, x)) = select(m, phi(a, b), x), which later reads can look through."""
@@ -158,7 +193,7 @@ class Ssa:
             return first
         if first.type == BOOL:
             for other in block.phis:
-                if other.type == BOOL and other.args == values:
+                if other.type == BOOL and other.args[0] is first and other.args == values:
                     return other
             phi = self.w.b.phi(block, BOOL, level, values)
             phi.bits = self._as_function(block, values)
@@ -170,9 +205,9 @@ class Ssa:
     def _as_function(self, block: Block, values: list[Node]) -> int:
         """All phis of a join choose by the same unknowns, so what holds among masks on each path still holds."""
         logic = self.w.b.logic
-        choosers = self._choosers.get(block.number)
-        if choosers is None:
-            choosers = self._choosers[block.number] = [logic.fresh() for _ in values[1:]]
+        choosers = self._choosers
+        while len(choosers) < len(values) - 1:
+            choosers.append(logic.fresh())
         function = values[0].bits
         for at, chooser in enumerate(choosers):
             function = logic.choose(chooser, values[at + 1].bits, function)
@@ -180,23 +215,28 @@ class Ssa:
 
     def _open_loop(self, block: Block, entry: Block) -> None:
         w, slots = self.w, self._take(entry)
-        written = self._written[block.position] | w.context.loop_writes.get(block.number, set())
-        mask = slots[EXEC_MASK]
-        hoisted = mask is not w.b.true and EXEC_MASK not in written and _WIDER not in written
+        written = self._written_by(block.position)
+        if w.context.loop_writes:
+            for learned in w.context.loop_writes.get(block.number, ()):
+                written.add(learned)
+        has, mask = written.has, slots[EXEC_MASK]
+        hoisted = mask is not w.b.true and not has[EXEC_MASK] and not has[_WIDER]
         w.b.block = block
-        phis: dict[int, Node] = {}
-        for slot in sorted(written):
-            value = slots[slot] if slot < len(slots) else NONE
-            if value is not NONE:
-                level = LANE if slot >= VGPR or (MASKS <= slot and slot < FIRST_EXTRA and slot != SCC_SLOT) else WAVE
-                level = LANE if STAGE_SLOTS <= slot else level
+        phis = [NONE] * len(slots)
+        for slot in range(len(has)):
+            if has[slot] and slots[slot] is not NONE and slot != _WIDER and slot != _UNRELATED:
+                value = slots[slot]
+                varies = slot >= STAGE_SLOTS or (MASKS <= slot < FIRST_EXTRA and slot != SCC_SLOT)
                 initial = w.within(mask, value) if hoisted and slot >= VGPR else value
-                phi = slots[slot] = phis[slot] = w.b.phi(block, BOOL if value.type == BOOL else WORD, level, [initial])
+                phi = w.b.phi(block, BOOL if value.type == BOOL else WORD, LANE if varies else WAVE, [initial])
+                slots[slot] = phis[slot] = phi
                 if hoisted and slot >= VGPR:
                     slots[slot] = w.b.select(mask, phi, w.outside(mask, value))
-        header = self._headers[block.number] = _Header(slots.copy(), phis, hoisted)
+        header = _Header(slots.copy(), phis, hoisted)
+        del self._open[_depth(block) - 1 :]
+        self._open.append(header)
         w.slots = slots
-        if EXEC_MASK in phis and _UNRELATED not in written:
+        if phis[EXEC_MASK] is not NONE and not has[_UNRELATED]:
             self._relate_masks(block, header, mask)
 
     def _relate_masks(self, block: Block, header: _Header, entering: Node) -> None:
@@ -206,8 +246,8 @@ class Ssa:
         staying = phis[EXEC_MASK].bits
         for inst in self._exit_test(block):
             if inst.op.name == "s_andn2_b64" and inst.dst == EXEC and inst.src0 == EXEC and inst.src1 < MASKS:
-                collector = phis.get(MASKS + inst.src1 // 2)
-                if collector is not None and collector.args[0] is self.w.b.false:
+                collector = phis[MASKS + inst.src1 // 2]
+                if collector is not NONE and collector.args[0] is self.w.b.false:
                     header.collector = MASKS + inst.src1 // 2
         if header.collector:
             phis[header.collector].bits = logic.both(entering.bits, staying ^ 1)
@@ -229,25 +269,31 @@ class Ssa:
         return logic.implies(staying, header.entering)
 
     def _close_loop(self, block: Block, source: Block) -> None:
-        w, header, slots = self.w, self._headers[block.number], self.w.slots
-        for slot in range(len(slots)):
-            expected = header.slots[slot]
-            if slot in header.phis:
+        w, header, slots = self.w, self._open[_depth(block) - 1], self.w.slots
+        slot: i64 = 0
+        for phi, expected, found in zip(header.phis, header.slots, slots):  # noqa: B905
+            if phi is not NONE:
                 value = self._view(slots, slot, source)
-                header.phis[slot].args.append(w.within(w.exec, value) if header.hoisted and slot >= VGPR else value)
-            elif (
-                slots[slot] is not expected and expected is not NONE and self._view(slots, slot, source) is not expected
-            ):
+                phi.args.append(w.within(w.exec, value) if header.hoisted and slot >= VGPR else value)
+            elif found is not expected and expected is not NONE and self._view(slots, slot, source) is not expected:
                 learned = w.context.loop_writes.setdefault(block.number, set())
-                _add_slot(learned, slot if slot < MASKS or slot >= SCC_SLOT else 2 * (slot - MASKS))
+                learned.add(slot if slot < MASKS or slot >= SCC_SLOT else 2 * (slot - MASKS))
                 self.settled = False
+            slot += 1  # noqa: SIM113
         if header.entering >= 0 and not self._masks_relate(header):
             w.context.loop_writes.setdefault(block.number, set()).add(_UNRELATED)
             self.settled = False
 
+    def _written_by(self, header_position: int) -> _Slots:
+        written = self._written.get(header_position)
+        if written is None:
+            written = _Slots(len(self.w.slots))
+            self._written.put(header_position, written)
+        return written
+
     def _find_written(self, loop: Loop) -> None:
         """Inner loops come first, and hand their sets outward."""
-        written = self._written.setdefault(loop.first, set())
+        written = self._written_by(loop.first)
         written.add(SCC_SLOT)
         votes = False
         blocks, position = self.program.function.blocks, loop.first
@@ -259,27 +305,26 @@ class Ssa:
             span = self.program.spans[blocks[position].number]
             position += 1
             if span.step is not None or span.jump is not None:
-                written.update(range(FIRST_EXTRA, MODE))
+                written.add_range(FIRST_EXTRA, MODE)
             for inst in span.instructions:
                 flags = inst.op.flags
-                for slot in range(inst.dst, inst.dst + inst.dst_count):
-                    _add_slot(written, slot)
+                written.add_range(inst.dst, inst.dst + inst.dst_count)
                 if inst.sdst >= 0:
-                    _add_slot(written, inst.sdst)
+                    written.add(inst.sdst)
                 if flags & gcn.WRITES_EXEC:
-                    _add_slot(written, EXEC)
+                    written.add(EXEC)
                 if flags & gcn.LANE_SELECT and inst.dst >= VGPR:
                     written.add(_WIDER)
                 if flags & gcn.INDEXED and inst.op.encoding == gcn.VOP1 and inst.op.name != "v_movrels_b32":
-                    written.update(range(inst.dst, len(self.w.slots)))
+                    written.add_range(inst.dst, len(self.w.slots))
                 if inst.op.encoding == gcn.EXP:
                     written.add(VALID)
             if span.instructions and any(not loop.holds(successor) for successor in span.block.successors):
                 votes = votes or _ends_in_vote(span.instructions)
         if loop.parent is not None:
-            self._written.setdefault(loop.parent.first, set()).update(written)
-        if EXEC in written and not votes:  # guess that each turn restores EXEC, but not that it stays on throughout
-            written.difference_update((EXEC, EXEC + 1, EXEC_MASK))
+            self._written_by(loop.parent.first).update(written)
+        if written.has[EXEC] and not votes:  # guess that each turn restores EXEC, but not that it stays on throughout
+            written.has[EXEC] = written.has[EXEC + 1] = written.has[EXEC_MASK] = False
             written.add(_WIDER)
 
 
@@ -292,11 +337,28 @@ def _position(block: Block) -> int:
     return block.position
 
 
-def _add_slot(slots: set[int], slot: int) -> None:
-    slots.add(slot)
-    if slot < MASKS:
-        slots.add(slot ^ 1)
-        slots.add(MASKS + slot // 2)
+def _depth(header: Block) -> int:
+    assert header.loop is not None
+    return header.loop.depth
+
+
+def _differences(states: list[list[Node]]) -> vec[i64]:
+    """The slots that are not the same on all paths, in order."""
+    differs = vec[bool]([False] * len(states[0])) if len(states) > 2 else vec[bool]()
+    found = vec[i64]()
+    for other in states[1:]:
+        slot: i64 = 0
+        for mine, theirs in zip(states[0], other):  # noqa: B905  (mypyc inlines only the plain form)
+            if mine is not theirs:
+                if len(differs):
+                    differs[slot] = True
+                else:
+                    found = append(found, slot)
+            slot += 1  # noqa: SIM113
+    for slot in range(len(differs)):
+        if differs[slot]:
+            found = append(found, slot)
+    return found
 
 
 def _skips_on(join: Block, mask: Node) -> bool:

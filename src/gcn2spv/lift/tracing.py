@@ -7,11 +7,12 @@ from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import ALL_BITS, NONE, Block, Node, current
 from gcn2spv.ir.types import LANE
+from gcn2spv.plan import expressions
 from gcn2spv.plan.expressions import NO_EXPRESSION, Expressions
+from gcn2spv.tables import ABSENT, Map, Table
 
 _DEPTH: Final = 60
 _GATE_SPAN: Final = 400  # blocks between a phi and its dominator
-_UNREACHED: Final = -2
 _SAME_IN_PLAN: Final = {
     op.index: op.name
     for op in (
@@ -63,15 +64,15 @@ class Tracer:
     def __init__(self, rows: Expressions, builder: Builder) -> None:
         self.rows = rows
         self.b = builder
-        self.origins: dict[int, Origin] = {}  # by node number
-        self.constants: dict[int, list[Node]] = {}  # the V# of each uniform buffer, by place
-        self._known: dict[int, int] = {}
+        self.origins: Map[Origin] = Map()  # by node number
+        self.constants: Map[list[Node]] = Map()  # the V# of each uniform buffer, by place
+        self._known = Table()  # by node number: its row, plus one
         self._depth = 0  # of the trace in progress, which the guards that it needs carry on
         self._guards: dict[int, int] = {}
         self._certain: list[bool] = []
 
     def number(self, value: int) -> int:
-        return self.rows.add("const", value)
+        return self.rows.add_coded(expressions.CONST, value, 0, 0)
 
     def row(self, node: Node, depth: int = 0) -> int:
         """NO_EXPRESSION where only the GPU can know the value."""
@@ -81,16 +82,19 @@ class Tracer:
             return self.number(node.imm)
         if depth > _DEPTH:
             return NO_EXPRESSION
-        row = self._known.get(node.number, _UNREACHED)
-        if row == _UNREACHED:
-            outer, self._depth = self._depth, depth + 1
-            row = self._known[node.number] = self._trace(node, depth + 1)
-            self._depth = outer
+        known = self._known.get(node.number)
+        if known != ABSENT:
+            return known - 1
+        outer, self._depth = self._depth, depth + 1
+        row = self._trace(node, depth + 1)
+        self._depth = outer
+        self._known.put(node.number, row + 1)
         return row
 
     def origin(self, node: Node) -> Origin | None:
         if node.op is ops.UNIFORM:
-            words, block = self.constants[node.place.number], self.b.function.by_number[node.block]
+            words, block = self.constants.get(node.place.number), self.b.function.by_number[node.block]
+            assert words is not None
             return Origin(words[0], words[1], self.b.const(4 * node.imm), buffer_size(self.b, words), block)
         return self.origins.get(node.number)
 
@@ -145,7 +149,7 @@ class Tracer:
     def load(self, low: int, high: int, offset: int, block: Block, certain: bool) -> int:
         """A load that reads nothing on a draw that cannot reach its block."""
         if certain:
-            return self.rows.add("load", low, high, offset)
+            return self.rows.add_coded(expressions.LOAD, low, high, offset)
         row = self.rows.add("load_or_zero", low, high, offset)
         guard = self._guard(block)
         return row if guard == NO_EXPRESSION else self.rows.add("select", guard, row, self.number(0))

@@ -9,6 +9,8 @@ each such select whose condition EXEC implies, so what it returns is right only 
 
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.gcn import instruction as gcn
 from gcn2spv.gcn.instruction import EXEC, VGPR, Instruction
@@ -49,7 +51,7 @@ class Wave:
         self.resources = Resources(context, builder)
         self.interface = Interface(context, builder)
         self.slots = [builder.zero] * (VGPR + vgpr_count)
-        for slot in range(FIRST_BOOL, FIRST_EXTRA):
+        for slot in range(i64(FIRST_BOOL), FIRST_EXTRA):
             self.slots[slot] = builder.false
         self.exec = builder.true  # always the lane view of EXEC
         self.strict = context.options.strict_floats
@@ -88,47 +90,47 @@ class Wave:
 
     # Scalar registers
 
-    def sgpr(self, code: int) -> Node:
+    def sgpr(self, code: i64) -> Node:
         value = self.slots[code]
-        return self.b.ballot(self.slots[MASKS + code // 2], code & 1) if value is NONE else value
+        return self.b.ballot(self.slots[MASKS + (code >> 1)], code & 1) if value is NONE else value
 
-    def sgprs(self, code: int, count: int) -> list[Node]:
+    def sgprs(self, code: i64, count: int) -> list[Node]:
         return [self.sgpr(each) for each in range(code, code + count)]
 
-    def set_sgpr(self, code: int, value: Node) -> None:
+    def set_sgpr(self, code: i64, value: Node) -> None:
         slots = self.slots
         if slots[code ^ 1] is NONE:
             slots[code ^ 1] = self.sgpr(code ^ 1)
         slots[code] = value
-        slots[MASKS + code // 2] = NONE
+        slots[MASKS + (code >> 1)] = NONE
         if code >= EXEC:
             self.exec = slots[EXEC_MASK] = self.mask(EXEC)
 
-    def mask(self, code: int, literal: int = 0) -> Node:
+    def mask(self, code: i64, literal: int = 0) -> Node:
         """Each lane's bit of a 64-bit operand."""
         if code < MASKS and code & 1 == 0:
-            value = self.slots[MASKS + code // 2]
+            value = self.slots[MASKS + (code >> 1)]
             if value is not NONE:
                 return value
         low, high = self.pair(code, literal)
         return self.b.lane_bit(low, high)
 
-    def set_mask(self, code: int, value: Node) -> None:
+    def set_mask(self, code: i64, value: Node) -> None:
         slots = self.slots
         if code & 1:
             self.set_sgpr(code, self.b.ballot(value, 0))
             self.set_sgpr(code + 1, self.b.ballot(value, 1))
             return
         slots[code] = slots[code + 1] = NONE
-        slots[MASKS + code // 2] = value
+        slots[MASKS + (code >> 1)] = value
         if code == EXEC:
             self.exec = value
 
-    def holds_mask(self, code: int) -> bool:
+    def holds_mask(self, code: i64) -> bool:
         """Whether a 64-bit operand is at hand in its lane view."""
-        return code < MASKS and code & 1 == 0 and self.slots[MASKS + code // 2] is not NONE
+        return code < MASKS and code & 1 == 0 and self.slots[MASKS + (code >> 1)] is not NONE
 
-    def holds_numbers(self, code: int) -> bool:
+    def holds_numbers(self, code: i64) -> bool:
         return code >= MASKS or code & 1 == 1 or self.slots[code] is not NONE
 
     @property
@@ -140,16 +142,16 @@ class Wave:
 
     # Vector registers
 
-    def vgpr(self, code: int) -> Node:
+    def vgpr(self, code: i64) -> Node:
         """Right in the lanes that are on."""
         value = self.whole_vgpr(code)
         return self.within(self.exec, value) if value.op is ops.SELECT else value
 
-    def whole_vgpr(self, code: int) -> Node:
+    def whole_vgpr(self, code: i64) -> Node:
         """Right in all 64 lanes."""
         return self.slots[code] if code < len(self.slots) else self.b.zero
 
-    def quad_vgpr(self, code: int) -> Node:
+    def quad_vgpr(self, code: i64) -> Node:
         """Right in every lane of a quad that has a lane on, as a derivative needs."""
         value = self.whole_vgpr(code)
         if is_whole_quads(self.exec):
@@ -167,9 +169,9 @@ class Wave:
         b = self.b
         if mask is b.true:
             return value
-        for _ in range(8):
-            if value.op is not ops.SELECT:
-                break
+        steps: i64 = 8
+        while value.op is ops.SELECT and steps > 0:
+            steps -= 1
             if b.implies(mask, value.a):
                 value = value.b
             elif b.logic.implies(mask.bits, value.a.bits ^ 1):
@@ -184,7 +186,7 @@ class Wave:
             value = value.c
         return value
 
-    def set_vgpr(self, code: int, value: Node) -> None:
+    def set_vgpr(self, code: i64, value: Node) -> None:
         """Write the lanes that are on."""
         mask = self.exec
         if mask is not self.b.true:
@@ -197,7 +199,9 @@ class Wave:
 
     def write_output(self, port: Port, inst: Instruction, values: list[Node]) -> None:
         """Export the channels that are not NONE. The others are 0, unless another export may give them."""
-        channels = sum([1 << at for at, value in enumerate(values) if value is not NONE])
+        channels = 0
+        for at, value in enumerate(values):
+            channels |= int(value is not NONE) << at
         if channels == 0:
             return
         self.interface.write(port, self.exporting(), [self.b.zero if value is NONE else value for value in values])
@@ -208,7 +212,7 @@ class Wave:
 
     # Operands of any kind
 
-    def word(self, code: int, literal: int = 0) -> Node:
+    def word(self, code: i64, literal: int = 0) -> Node:
         if code >= VGPR:
             return self.vgpr(code)
         if code < MASKS:
@@ -226,7 +230,7 @@ class Wave:
             return self.lds_direct
         return b.from_bool(b.negate(self.nonzero(gcn.VCC if code == gcn.VCCZ else EXEC)))
 
-    def pair(self, code: int, literal: int = 0) -> tuple[Node, Node]:
+    def pair(self, code: i64, literal: int = 0) -> tuple[Node, Node]:
         """A 64-bit integer operand. A literal is extended with zeros, an inline integer with its sign."""
         if code >= VGPR or code < MASKS:
             return self.word(code), self.word(code + 1)
@@ -234,7 +238,7 @@ class Wave:
             return self.b.zero, self.b.const(_INLINE_DOUBLES[code - gcn.INLINE_HALF])
         return self.word(code, literal), self.b.const(-1 if 192 < code <= 208 else 0)
 
-    def nonzero(self, code: int) -> Node:
+    def nonzero(self, code: i64) -> Node:
         """Whether any bit of a pair of SGPRs is set."""
         b = self.b
         if self.holds_mask(code):
@@ -260,7 +264,7 @@ class Wave:
     def float2(self, inst: Instruction) -> Node:
         return self.flushed(self.modified(self.word(inst.src2, inst.word1), inst.modifiers >> 2))
 
-    def modified(self, value: Node, modifiers: int) -> Node:
+    def modified(self, value: Node, modifiers: i64) -> Node:
         """`modifiers` are the instruction's, shifted right by the source's position."""
         if modifiers & gcn.ABS:
             value = self.b.and_(value, self.b.const(0x7FFFFFFF)) if self.strict else self.b.fabs(value)

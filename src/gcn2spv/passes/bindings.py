@@ -10,6 +10,7 @@ from gcn2spv.ir.places import CONSTANTS, DEVICE, IMAGE, SAMPLER, TEXELS, Member,
 from gcn2spv.ir.types import FLOAT, UINT
 from gcn2spv.lift.wave import Wave
 from gcn2spv.plan.model import Binding
+from gcn2spv.tables import ABSENT, Map, Table
 
 _KIND_NAMES: Final = {CONSTANTS: "constants", IMAGE: "image", SAMPLER: "sampler", TEXELS: "texels"}
 _LARGEST_PARAMETER_BLOCK: Final = 16384  # the least that Vulkan guarantees of a uniform buffer
@@ -19,14 +20,14 @@ def assign_bindings(w: Wave, constants: list[Node], has_barriers: bool) -> None:
     """`constants` are the live HOST and UNIFORM nodes. Each HOST becomes a UNIFORM of the parameter block."""
     function, plan, options = w.b.function, w.context.plan, w.context.options
     _lay_out_parameters(w, [node for node in constants if node.op is ops.HOST])
-    reads: dict[int, list[Node]] = {}
+    reads: Map[list[Node]] = Map()
     for node in constants:
-        reads.setdefault(node.place.number, []).append(node)
+        _add_to_group(reads, node.place.number, node)
     for place in function.places:
         if not place.used or not isinstance(place, Resource):
             continue
-        if place.kind == CONSTANTS and not place.layout:
-            _lay_out_constants(place, reads[place.number])
+        if place.kind == CONSTANTS and not place.declared:
+            _lay_out_constants(place, reads.get(place.number) or [])
         binding = place.binding
         if binding is not None:
             place.coherent = place.coherent or (has_barriers and place.reads and (place.writes or place.aliased))
@@ -40,6 +41,16 @@ def assign_bindings(w: Wave, constants: list[Node], has_barriers: bool) -> None:
         plan.attributes = [each for each in plan.attributes if w.interface.ports[2 * each.location].used]
 
 
+def _add_to_group(groups: Map[list[Node]], key: int, node: Node) -> bool:
+    """True if the group is new."""
+    group = groups.get(key)
+    if group is None:
+        groups.put(key, [node])
+    else:
+        group.append(node)
+    return group is None
+
+
 def _lay_out_parameters(w: Wave, nodes: list[Node]) -> None:
     if not nodes:
         return
@@ -47,19 +58,26 @@ def _lay_out_parameters(w: Wave, nodes: list[Node]) -> None:
     if options.fpps4_strings != "none":  # its host pushes the user data as it is
         highest = max([rows.rows[node.imm][1] if rows.rows[node.imm][0] == "user" else -1 for node in nodes])
         plan.parameters = [rows.add("user", index) for index in range(highest + 1)]
-    slots = {row: slot for slot, row in enumerate(plan.parameters)}
+    slots = Table()
+    for slot, row in enumerate(plan.parameters):
+        slots.put(row, slot)
     block = Resource("parameters", CONSTANTS)
     w.b.function.add_place(block)
     block.used = block.reads = True
-    kinds: dict[int, int] = {}
+    kinds = Table()
     for node in nodes:
-        if node.imm not in slots:
-            slots[node.imm] = len(plan.parameters)
+        slot = slots.get(node.imm)
+        if slot == ABSENT:
+            slot = len(plan.parameters)
+            slots.put(node.imm, slot)
             plan.parameters.append(node.imm)
-        node.op, node.place, node.imm = ops.UNIFORM, block, slots[node.imm]
-        node.type = kinds.setdefault(node.imm, node.type)
-    for index, slot in enumerate(sorted(kinds)):
-        block.layout[slot] = Member(index, slot, 1, kinds[slot], "")
+        if kinds.get(slot) == ABSENT:
+            kinds.put(slot, node.type)
+        node.op, node.place, node.imm, node.type = ops.UNIFORM, block, slot, kinds.get(slot)
+    for slot in range(len(plan.parameters)):
+        if kinds.get(slot) != ABSENT:
+            block.layout.put(slot, len(block.declared))
+            block.declared.append(Member(len(block.declared), slot, 1, kinds.get(slot), ""))
     size = 4 * len(plan.parameters)
     if size <= options.push_constant_size:
         plan.push_constant_offset = options.push_constant_offset
@@ -73,27 +91,31 @@ def _lay_out_parameters(w: Wave, nodes: list[Node]) -> None:
 def _lay_out_constants(resource: Resource, nodes: list[Node]) -> None:
     """One member for each variable that the file names in a row of 16 bytes, else one for the row."""
     names = resource.members
-    groups: dict[int, list[Node]] = {}
+    groups: Map[list[Node]] = Map()
+    firsts: list[int] = []
     for node in nodes:
-        first = node.imm
+        first = node.imm if names else node.imm & ~3
         while first & 3 and 4 * first not in names:
             first -= 1
         if first & 1 and node.imm != first or first & 2 and node.imm > first + 1:
             first = node.imm  # no vector can start there
-        groups.setdefault(first, []).append(node)
+        if _add_to_group(groups, first, node):
+            firsts.append(first)
+    firsts.sort()
     end = 0
-    for index, first in enumerate(sorted(groups)):
-        end, element = first + 1, UINT
-        for node in groups[first]:
+    for index, first in enumerate(firsts):
+        group = groups.get(first)
+        assert group is not None
+        end, has_floats, wants_words = first + 1, False, False
+        for node in group:
             end = max(end, node.imm + 1)
-            if node.type == FLOAT:
-                element = FLOAT
-        if any(node.wanted & 1 << UINT for node in groups[first]):
-            element = UINT
-        member = Member(index, first, end - first, element, names.get(4 * first, ""))
-        for node in groups[first]:
+            has_floats = has_floats or node.type == FLOAT
+            wants_words = wants_words or node.wanted & 1 << UINT != 0
+        element = FLOAT if has_floats and not wants_words else UINT
+        resource.declared.append(Member(index, first, end - first, element, names.get(4 * first, "")))
+        for node in group:
             node.type = element
-            resource.layout[node.imm] = member
+            resource.layout.put(node.imm, index)
     assert resource.binding is not None
     resource.binding.size = (4 * end + 15) // 16 * 16
 

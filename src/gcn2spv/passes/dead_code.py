@@ -5,7 +5,9 @@
 store @out, 0, %0
 """
 
-from gcn2spv.ir.graph import NONE, Function, Node, current, update_operands
+from mypy_extensions import i32, i64
+
+from gcn2spv.ir.graph import NO_NODES, Block, Function, Loop, Node, current, update_operands
 from gcn2spv.ir.ops import EFFECT, READS, WRITES
 from gcn2spv.ir.places import NOWHERE, Resource
 
@@ -17,36 +19,54 @@ def remove_dead_code(function: Function) -> int:
         place.used = False
         if isinstance(place, Resource):
             place.reads = place.writes = False
-    if function.loops:
-        _mark_through_loops(function, live)
-    flags = 0
+    flags: i32 = 0
+    marked_from = len(function.blocks)  # the position of the last loop that was marked
     for block in reversed(function.blocks):
-        block.condition = current(block.condition)
-        block.condition.mark = live
-        kept: list[Node] = []
-        for node in reversed(block.nodes):
-            if node.mark == live or (node.op.flags & EFFECT and node.forward is None):
-                kept.append(node)
-                flags |= node.op.flags
-                _mark_operands(node, live)
-                if node.place is not NOWHERE:
-                    _mark_place(node)
-        kept.reverse()
-        block.nodes = kept
-        if block.phis:
-            block.phis = [phi for phi in block.phis if phi.mark == live]
-            for phi in block.phis:
-                _mark_operands(phi, live)
+        loop = block.loop
+        if loop is not None and block.position < marked_from:
+            while loop.parent is not None:
+                loop = loop.parent
+            _mark_loop(function, loop, live)
+            marked_from = loop.first
+        _sweep(block, live)
+        flags |= block.flags
     return flags
 
 
-def _mark_operands(node: Node, live: int) -> None:
+def _sweep(block: Block, live: i32) -> None:
+    block.condition = current(block.condition)
+    block.condition.mark = live
+    block.flags = 0
+    nodes = block.nodes
+    kept_from: i64 = len(nodes)  # the nodes that stay move to the end
+    for position in range(kept_from - 1, -1, -1):
+        node = nodes[position]
+        if node.mark == live or (node.op.flags & EFFECT and node.forward is None):
+            kept_from -= 1
+            if kept_from != position:
+                nodes[kept_from] = node
+            block.flags |= node.op.flags
+            _mark_operands(node, live)
+            if node.place is not NOWHERE:
+                _mark_place(node)
+    if kept_from:
+        block.nodes = nodes[int(kept_from) :]
+    if block.phis:
+        block.phis = [phi for phi in block.phis if phi.mark == live]
+        for phi in block.phis:
+            _mark_operands(phi, live)
+
+
+def _mark_operands(node: Node, live: i32) -> None:
     update_operands(node)
-    node.a.mark = node.b.mark = node.c.mark = live
+    node.a.mark = live
+    node.b.mark = live
+    node.c.mark = live
     if node.mask is not None:
         node.mask.mark = live
-    for arg in node.args:
-        arg.mark = live
+    if node.args is not NO_NODES:
+        for arg in node.args:
+            arg.mark = live
 
 
 def _mark_place(node: Node) -> None:
@@ -59,27 +79,37 @@ def _mark_place(node: Node) -> None:
             place.reads = True
 
 
-def _mark_through_loops(function: Function, live: int) -> None:
-    """One backward sweep cannot see round a back edge."""
+def _mark_loop(function: Function, loop: Loop, live: i32) -> None:
+    """One backward sweep cannot see round a back edge. What lies before the loop is left to that sweep."""
+    unreached = function.new_stamp()
     work: list[Node] = []
-    for block in function.blocks:
-        _reach(current(block.condition), live, work)
+    for position in range(loop.first, loop.last + 1):
+        block = function.blocks[position]
+        for phi in block.phis:
+            _enter(phi, live, unreached, work)
         for node in block.nodes:
-            if node.op.flags & EFFECT and node.forward is None:
-                _reach(node, live, work)
-    while work:
-        node = work.pop()
+            _enter(node, live, unreached, work)
+        _reach(current(block.condition), live, unreached, work)
+    for node in work:  # which grows meanwhile
         update_operands(node)
-        _reach(node.a, live, work)
-        _reach(node.b, live, work)
-        _reach(node.c, live, work)
+        _reach(node.a, live, unreached, work)
+        _reach(node.b, live, unreached, work)
+        _reach(node.c, live, unreached, work)
         if node.mask is not None:
-            _reach(node.mask, live, work)
+            _reach(node.mask, live, unreached, work)
         for arg in node.args:
-            _reach(arg, live, work)
+            _reach(arg, live, unreached, work)
 
 
-def _reach(node: Node, live: int, work: list[Node]) -> None:
-    if node.mark != live and node is not NONE:
+def _enter(node: Node, live: i32, unreached: i32, work: list[Node]) -> None:
+    if node.mark == live or (node.op.flags & EFFECT and node.forward is None):
         node.mark = live
         work.append(node)
+    else:
+        node.mark = unreached
+
+
+def _reach(node: Node, live: i32, unreached: i32, work: list[Node]) -> None:
+    if node.mark == unreached:
+        work.append(node)
+    node.mark = live

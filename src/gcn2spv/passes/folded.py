@@ -20,6 +20,7 @@ from gcn2spv.lift.wave import Wave
 from gcn2spv.passes.arrays import Lifetime, share_arrays
 from gcn2spv.passes.inference import natural_type
 from gcn2spv.passes.subgroup import Subgroup, swizzle_reach, swizzle_source
+from gcn2spv.tables import Map
 
 
 @final
@@ -36,7 +37,7 @@ class _Stretch:
         self.after: list[Node] = []
         self.reduces = False  # with one lane a result needs no node, so `after` cannot tell
         self.lane = NONE
-        self.fetched: dict[int, Node] = {}
+        self.fetched: Map[Node] = Map()
         self.ballots: dict[int, tuple[Node, Node]] = {}
         self.copies: list[tuple[Lifetime, Lifetime]] = []  # into phis, from other arrays
 
@@ -54,9 +55,9 @@ class _Folder:
         self.group = Subgroup(w, size)
         self.size = size
         self.turns = turns
-        self.homes: dict[int, _Stretch] = {}  # where each varying value is made
-        self.results: dict[int, _Stretch] = {}  # uniform values that are ready only after a stretch
-        self.arrays: dict[int, Lifetime] = {}
+        self.homes: Map[_Stretch] = Map()  # where each varying value is made
+        self.results: Map[_Stretch] = Map()  # uniform values that are ready only after a stretch
+        self.arrays: Map[Lifetime] = Map()
         self.accesses: list[tuple[Node, Lifetime]] = []
         self.stretches: list[_Stretch] = []
         self.open = _Stretch(0, w.b.block, NONE)
@@ -96,7 +97,7 @@ class _Folder:
         for block in list(function.blocks):
             varying = [phi for phi in block.phis if phi.level == LANE]
             for phi in varying:
-                self.arrays[phi.number] = Lifetime(self._variable(natural_type(phi), self.turns))
+                self.arrays.put(phi.number, Lifetime(self._variable(natural_type(phi), self.turns)))
             for source in list(block.predecessors) if varying else []:
                 if len(source.successors) > 1:
                     split_edge(function, source, block)
@@ -140,7 +141,7 @@ class _Folder:
         elif node.level == LANE or op.flags & ops.EFFECT:
             self._place_varying(node)
         elif self._waits(node):
-            self.results[node.number] = stretch
+            self.results.put(node.number, stretch)
             stretch.after.append(node)
         else:
             stretch.before.append(node)
@@ -159,10 +160,12 @@ class _Folder:
         results, stretch = self.results, self.open
         if not stretch.reduces:
             return False
-        for operand in (node.a, node.b, node.c, node.mask or NONE, *node.args):
-            if results.get(operand.number) is stretch:
+        for arg in node.args:
+            if results.get(arg.number) is stretch:
                 return True
-        return False
+        if results.get(node.a.number) is stretch or results.get(node.b.number) is stretch:
+            return True
+        return results.get(node.c.number) is stretch or results.get((node.mask or NONE).number) is stretch
 
     def _here(self, value: Node) -> Node:
         """A value for the lane whose turn it is."""
@@ -173,7 +176,8 @@ class _Folder:
             return self._lane()
         fetched = stretch.fetched.get(value.number)
         if fetched is None:
-            fetched = stretch.fetched[value.number] = self._element(value, stretch.counter, stretch.body)
+            fetched = self._element(value, stretch.counter, stretch.body)
+            stretch.fetched.put(value.number, fetched)
         return fetched
 
     def _lane(self) -> Node:
@@ -204,8 +208,10 @@ class _Folder:
     def _array(self, value: Node) -> Lifetime:
         array = self.arrays.get(value.number)
         if array is None:
-            array = self.arrays[value.number] = Lifetime(self._variable(natural_type(value), self.turns))
-            self._save(array, value, self.homes[value.number])
+            array, home = Lifetime(self._variable(natural_type(value), self.turns)), self.homes.get(value.number)
+            assert home is not None
+            self.arrays.put(value.number, array)
+            self._save(array, value, home)
         return array
 
     def _save(self, array: Lifetime, value: Node, stretch: _Stretch) -> None:
@@ -242,13 +248,13 @@ class _Folder:
                     self._into(stretch.body, stretch)
                     node.mask = b.both(node.mask, b.eq(stretch.counter, b.zero))
             stretch.body.append(node)
-            self.homes[node.number] = stretch
+            self.homes.put(node.number, stretch)
 
     def _define(self, node: Node, value: Node) -> None:
         node.forward = value
         if value.block >= 0:
             value.level = LANE
-            self.homes[value.number] = self.open
+            self.homes.put(value.number, self.open)
 
     def _swizzled(self, node: Node, crosses_turns: bool) -> Node:
         b, stretch = self.b, self.open
@@ -301,7 +307,7 @@ class _Folder:
             result = self.group.shuffle(value, b.umod(lane, b.const(self.size)))
         if result.block >= 0 and self.turns > 1:
             result.level = WAVE
-        self.results[result.number] = stretch
+        self.results.put(result.number, stretch)
         stretch.reduces = True
         node.forward = result
 
@@ -348,11 +354,11 @@ class _Folder:
         at = successor.predecessors.index(block)
         moves = [(phi, current(phi.args[at])) for phi in successor.phis if phi.level == LANE]
         moves = [(phi, value) for phi, value in moves if value is not phi]
-        if moves and (self.open.after or any(self.open.number in self.arrays[phi.number].live for phi, _ in moves)):
+        if moves and (self.open.after or any(self.open.number in self._array(phi).live for phi, _ in moves)):
             self._begin(block)
         stretch = self.open
         for phi, value in moves:
-            target = self.arrays[phi.number]
+            target = self._array(phi)
             if value.level == LANE and value.op is not ops.LANE_ID and self.homes.get(value.number) is not stretch:
                 source = self._array(value)
                 source.reads.append(stretch.number)
@@ -369,7 +375,7 @@ class _Folder:
             before.append(
                 [stretch.number - 1] if inside else [last[each.number] for each in stretch.block.predecessors]
             )
-        share_arrays(list(self.arrays.values()), [copy for each in self.stretches for copy in each.copies], before)
+        share_arrays(self.arrays.values, [copy for each in self.stretches for copy in each.copies], before)
         for node, array in self.accesses:
             node.place = array.leader().variable
         for stretch in self.stretches:

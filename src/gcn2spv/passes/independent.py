@@ -7,7 +7,7 @@ if %some then b1 else b2     =>
 from typing import Final
 
 from gcn2spv.ir import flow, ops
-from gcn2spv.ir.graph import NONE, Block, Node, operands
+from gcn2spv.ir.graph import NONE, Block, Node
 from gcn2spv.ir.types import GROUP, UINT, vector
 from gcn2spv.lift import interface
 from gcn2spv.lift.stages import compute
@@ -18,6 +18,7 @@ from gcn2spv.passes.regions import Regions
 from gcn2spv.passes.subgroup import Subgroup, swizzle_source
 
 _STEPS_PER_NODE: Final = 40
+_VOTE_AS_VALUE: Final = "whether a mask has any lane is used as a value"
 _SEEN_ACROSS: Final = {
     ops.BALLOT.index: "a mask is used as a number",
     ops.READ_LANE.index: "one lane's value is read by all",
@@ -41,14 +42,20 @@ def find_obstacle(w: Wave, flags: int) -> Obstacle | None:
     if function.stage == "cs" and compute.has_partial_groups(w.context):
         return Obstacle("the last groups are partial", 0)
     steps = _STEPS_PER_NODE * b.count
-    present = NONE
+    present, voted = NONE, False
     for block in function.blocks:
-        for node in block.phis + block.nodes if block.phis else block.nodes:
-            if node.op is ops.PRESENT:
-                present = node
-            reason = _crossing(node, function.stage)
-            if reason:
-                return Obstacle(reason, max(node.address, block.address if node.op is ops.PHI else 0))
+        voted = voted or block.flags & ops.CROSSES != 0
+        for phi in block.phis:
+            if _reads_a_vote(phi):
+                return Obstacle(_VOTE_AS_VALUE, max(phi.address, block.address))
+        if voted or block.flags & ops.MODELLED:
+            for node in block.nodes:
+                if node.op is ops.PRESENT:
+                    present = node
+                if node.op.flags & (ops.CROSSES | ops.MODELLED) or _reads_a_vote(node):
+                    reason = _crossing(node, function.stage)
+                    if reason:
+                        return Obstacle(reason, max(node.address, 0))
     if present is not NONE and not passenger.empty_lanes_stay_idle(b, present, steps):
         return Obstacle("lanes that hold no thread are switched on", 0)
     unordered = (
@@ -70,9 +77,14 @@ def _crossing(node: Node, stage: str) -> str:
         return "" if in_quads and stage == "ps" else _SEEN_ACROSS[op.index]
     if op is ops.LANE_ID and stage != "cs":
         return "a lane's number is used"
-    if node.a.op is ops.ANY or node.b.op is ops.ANY or (node.args and any(arg.op is ops.ANY for arg in node.args)):
-        return "whether a mask has any lane is used as a value"
-    return "whether a mask has any lane is used as a value" if node.mask is not None and node.mask.op is ops.ANY else ""
+    return _VOTE_AS_VALUE if _reads_a_vote(node) else ""
+
+
+def _reads_a_vote(node: Node) -> bool:
+    for arg in node.args:
+        if arg.op is ops.ANY:
+            return True
+    return node.a.op is ops.ANY or node.b.op is ops.ANY or (node.mask is not None and node.mask.op is ops.ANY)
 
 
 def _check_branches(w: Wave, steps: int) -> Obstacle | None:
@@ -105,6 +117,8 @@ def separate_lanes(w: Wave) -> None:
     _kill_early(w)
     covered = NONE
     for block in function.blocks:
+        if not block.flags & (ops.CROSSES | ops.MODELLED):
+            continue
         b.block = block
         nodes, block.nodes = block.nodes, []
         for node in nodes:
@@ -146,11 +160,13 @@ def _kill_early(w: Wave) -> None:
         return
     last_derivative = -1  # the position of its block, or the end of its loop
     for block in function.blocks:
-        if any(_is_derivative(node) for node in block.nodes):
+        if block.flags & ops.QUAD and any(_is_derivative(node) for node in block.nodes):
             last_derivative, loop = max(last_derivative, block.position), block.loop
             while loop is not None:
                 last_derivative, loop = max(last_derivative, loop.last), loop.parent
     for block in function.blocks:
+        if not block.flags & ops.MODELLED:
+            continue
         needed = block.position < last_derivative or (block.loop is not None and block.position == last_derivative)
         for node in reversed(block.nodes):
             needed = needed or _is_derivative(node)
@@ -185,9 +201,22 @@ def _helpers_matter(w: Wave, covered: Node, entry_nodes: list[Node]) -> bool:
         changed = False
         for block in function.blocks:
             for node in entry_nodes if block.position == 0 else block.phis + block.nodes:
-                if node.mark != stamp and any(operand.mark == stamp for operand in operands(node)):
+                if node.mark != stamp and _reads_marked(node, stamp):
                     flags = node.op.flags
                     if flags & ops.QUAD or (flags & ops.WRITES and flags & ops.READS):
                         return True
                     node.mark, changed = stamp, len(function.loops) > 0
     return False
+
+
+def _reads_marked(node: Node, stamp: int) -> bool:
+    for arg in node.args:
+        if arg.mark == stamp:
+            return True
+    if node.mask is not None and node.mask.mark == stamp:
+        return True
+    return _is_marked(node.a, stamp) or _is_marked(node.b, stamp) or _is_marked(node.c, stamp)
+
+
+def _is_marked(node: Node, stamp: int) -> bool:
+    return node.mark == stamp and node is not NONE  # which all translations share

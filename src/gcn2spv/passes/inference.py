@@ -6,8 +6,10 @@
 
 from typing import Final
 
+from mypy_extensions import i32
+
 from gcn2spv.ir import ops
-from gcn2spv.ir.graph import Function, Node
+from gcn2spv.ir.graph import NO_NODES, Function, Node
 from gcn2spv.ir.types import AS_IS, FLOAT, SAME, SINT, UINT, WORD
 
 _WANTS_FLOAT: Final = 1 << FLOAT
@@ -29,12 +31,15 @@ def infer_types(function: Function) -> list[Node]:
                 _settle(node)
                 if op is ops.HOST or op is ops.UNIFORM:
                     constants.append(node)
-            if op.arity:
-                _want(node.a, op.a_type, node)
-                _want(node.b, op.b_type, node)
-                _want(node.c, op.c_type, node)
-            for arg in node.args:
-                _want(arg, op.args_type, node)
+            if op.arity > 0:
+                _want(node.a, op.a_type, node.type)
+            if op.arity > 1:
+                _want(node.b, op.b_type, node.type)
+            if op.arity > 2:
+                _want(node.c, op.c_type, node.type)
+            if node.args is not NO_NODES:
+                for arg in node.args:
+                    _want(arg, op.args_type, node.type)
         for phi in block.phis:
             if phi.type == WORD:
                 _settle(phi)
@@ -44,9 +49,9 @@ def infer_types(function: Function) -> list[Node]:
     return constants
 
 
-def _want(operand: Node, kind: int, user: Node) -> None:
+def _want(operand: Node, kind: i32, user_type: i32) -> None:
     if kind == SAME:
-        kind = UINT if user.type == SINT else user.type
+        kind = UINT if user_type == SINT else user_type
     if kind < AS_IS:
         operand.wanted |= 1 << kind
     elif operand.type <= FLOAT:  # so that it counts as read, and is carried out of the if that guards it
@@ -58,16 +63,24 @@ def natural_type(node: Node) -> int:
     return _made_as(node) if node.type == WORD and (node.op is ops.PHI or node.op is ops.SELECT) else node.type
 
 
-def _made_as(node: Node) -> int:
+def _made_as(node: Node) -> i32:
     """The type that a phi's or a select's operands already have, or WORD."""
-    for source in node.args if node.op is ops.PHI else [node.b, node.c]:
-        for _ in range(4):
-            if source.op is not ops.SELECT or source.type != WORD:
-                break
-            source = source.c if source.b.op is ops.CONST else source.b
-        if source.type != WORD:
-            return source.type
+    if node.op is not ops.PHI:
+        kind = _type_behind(node.b)
+        return _type_behind(node.c) if kind == WORD else kind
+    for source in node.args:
+        kind = _type_behind(source)
+        if kind != WORD:
+            return kind
     return WORD
+
+
+def _type_behind(source: Node) -> i32:
+    for _ in range(4):
+        if source.op is not ops.SELECT or source.type != WORD:
+            break
+        source = source.c if source.b.op is ops.CONST else source.b
+    return source.type
 
 
 def _settle(node: Node) -> None:

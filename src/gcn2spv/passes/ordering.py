@@ -11,7 +11,7 @@ from typing import Final
 
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
-from gcn2spv.ir.graph import NONE, Block, Function, Node
+from gcn2spv.ir.graph import NO_NODES, NONE, Block, Function, Node
 from gcn2spv.ir.memory_ops import LENGTH, STORE_BITS
 from gcn2spv.ir.ops import Op
 from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, OWN_SPACE, Place, Port, Resource
@@ -20,14 +20,16 @@ from gcn2spv.ir.types import LANE
 # Kinds of access; each kind of atomic has a bit above these
 _READ: Final = 1
 _WRITE: Final = 2
+_ACCESSES: Final = ops.READS | ops.WRITES | ops.READS_FIXED
 
 Pending = dict[int, int]  # the kinds of access since the last barrier, by place
+_NOTHING: Final[Pending] = {}
 
 
 def find_unordered(b: Builder, buffers_too: bool) -> list[Node]:
     """Returns the accesses that need a barrier before them. Buffers are ordered only within one turn of a loop."""
     function = b.function
-    leaving: list[Pending] = [{} for _ in function.blocks]
+    leaving = [_NOTHING] * len(function.blocks)  # shared between blocks, so never changed
     needy: list[Node] = []
     stamp = function.new_stamp()
     shared = _shared_buffers(function) if buffers_too else set()
@@ -35,18 +37,30 @@ def find_unordered(b: Builder, buffers_too: bool) -> list[Node]:
     while changed:
         changed = False
         for block in function.blocks:
-            pending: Pending = {}
+            pending = _NOTHING
             for source in block.predecessors:
-                for key, kinds in leaving[source.position].items():
-                    if key > 0 or source.position < block.position:
-                        pending[key] = pending.get(key, 0) | kinds
-            _scan(block, pending, buffers_too, shared, stamp, needy)
-            for key, kinds in pending.items():
-                known = leaving[block.position].get(key, 0)
-                if kinds & ~known:
-                    leaving[block.position][key] = known | kinds
-                    changed = len(function.loops) > 0
+                pending = _merged(pending, leaving[source.position], source.position < block.position)
+            if block.flags & (_ACCESSES | ops.MODELLED):
+                pending = pending.copy()
+                _scan(block, pending, buffers_too, shared, stamp, needy)
+            known = leaving[block.position]
+            leaving[block.position] = _merged(known, pending, True)
+            changed = changed or (leaving[block.position] is not known and block.loop is not None)
     return needy
+
+
+def _merged(known: Pending, added: Pending, buffers_too: bool) -> Pending:
+    """`known` itself if `added` has no news."""
+    if added is known or not added:
+        return known
+    if buffers_too and not known:
+        return added
+    merged = known
+    for key, kinds in added.items():
+        if (buffers_too or key > 0) and kinds & ~known.get(key, 0):
+            merged = known.copy() if merged is known else merged
+            merged[key] = known.get(key, 0) | kinds
+    return merged
 
 
 def insert_before(b: Builder, barrier: Op, accesses: list[Node]) -> None:
@@ -67,7 +81,7 @@ def _scan(block: Block, pending: Pending, buffers_too: bool, shared: set[int], s
         flags = node.op.flags
         if node.op is ops.BARRIER:
             pending.clear()
-        elif flags & (ops.READS | ops.WRITES) or node.op is ops.SCALAR_LOAD:
+        elif flags & _ACCESSES:
             key = _key(node.place, buffers_too)
             if key == 0:
                 continue
@@ -93,7 +107,7 @@ def _shared_buffers(function: Function) -> set[int]:
     records: dict[int, Node] = {}
     shared: set[int] = set()
     for block in function.blocks:
-        for node in block.nodes:
+        for node in block.nodes if block.flags & _ACCESSES else NO_NODES:
             place = node.place
             if isinstance(place, Resource) and place.writes and (place.kind == BUFFER or place.kind == DEVICE):
                 if node.op is LENGTH:

@@ -7,13 +7,13 @@ output @mrt0, %r, %g, %b, %a where %alive    =>    output @mrt0, %r, %g, %b, %a
 
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
-from gcn2spv.ir.graph import NONE, Node
+from gcn2spv.ir.graph import NO_NODES, NONE, Node
 
 
 def unmask_outputs(b: Builder) -> None:
     only: dict[int, Node] = {}
     for block in b.function.blocks:
-        for node in block.nodes:
+        for node in block.nodes if block.flags & ops.EFFECT else NO_NODES:
             if node.op is ops.OUTPUT and (node.a is NONE or node.a.op is ops.CONST):
                 element = node.place.number << 32 | node.a.imm
                 only[element] = NONE if element in only or block.loop is not None else node

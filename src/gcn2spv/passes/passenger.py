@@ -13,7 +13,9 @@ from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import NONE, Block, Loop, Node
 from gcn2spv.ir.types import BOOL
+from gcn2spv.tables import ABSENT, Map, Table
 
+_POSITION_BITS: Final = 24
 _SLOTS: Final = 1024  # in the queue for each position: the block, then back edges from the innermost out
 
 
@@ -31,12 +33,12 @@ class Walk:
         self.unseen = False  # also demand that no other lane can tell that this one exists
         self.killed = True  # by every KILL_UNLESS that it came to
         self.arrival: list[int] | None = None  # the phis of `join`
-        self._values: dict[int, int] = {}
-        self._left: dict[int, int] = {}  # what values were when their loop was left
-        self._incoming: dict[int, list[int]] = {}
-        self._varying: set[int] = set()
-        self._queue: list[int] = []
-        self._queued: dict[int, Block] = {}
+        self._values = Table()
+        self._left = Table()  # what values were when their loop was left
+        self._incoming: Map[list[int] | None] = Map()
+        self._varying = Table()
+        self._queue: list[int] = []  # a heap of keys, each above the position of its block
+        self._queued = Table()  # 1 for those keys
 
     def run(self, target: Block) -> bool:
         """False if the lane may have an effect. Give `start` itself to walk from its beginning."""
@@ -45,19 +47,22 @@ class Walk:
         else:
             self._follow(self.start, target)
         while self._queue:
-            block = self._queued.pop(heappop(self._queue))
+            key = heappop(self._queue)
+            self._queued.put(key >> _POSITION_BITS, 0)
+            block = self.b.function.blocks[key & (1 << _POSITION_BITS) - 1]
             self.steps -= len(block.nodes) + len(block.phis) + 1
             if self.steps < 0 or not self._visit(block):
                 return False
         return True
 
     def value(self, node: Node, user: Block) -> int:
-        if node.number in self._left:
+        left = self._left.get(node.number)
+        if left != ABSENT:
             loop = self.b.function.by_number[node.block].loop
             if loop is not None and not loop.holds(user):
-                return self._left[node.number]
-        known = self._values.get(node.number, -1)
-        return known if known >= 0 else self._before(node)
+                return left
+        known = self._values.get(node.number)
+        return self._before(node) if known == ABSENT else known
 
     def _before(self, node: Node) -> int:
         """The value that a node had when the walk began."""
@@ -86,9 +91,9 @@ class Walk:
         return self.b.count
 
     def _enqueue(self, key: int, block: Block) -> None:
-        if key not in self._queued:
-            self._queued[key] = block
-            heappush(self._queue, key)
+        if self._queued.get(key) != 1:
+            self._queued.put(key, 1)
+            heappush(self._queue, key << _POSITION_BITS | int(block.position))
 
     def _follow(self, source: Block, target: Block) -> None:
         at = target.predecessors.index(source)
@@ -101,36 +106,37 @@ class Walk:
         changed = known is None
         if known is not None:
             for position, phi in enumerate(target.phis):
-                if phi.number not in self._varying and not self.same(phi, known[position], values[position]):
+                if self._varying.get(phi.number) == ABSENT and not self.same(phi, known[position], values[position]):
                     known[position], changed = self._fresh(phi), True
                     if target.is_header():
-                        self._varying.add(phi.number)
+                        self._varying.put(phi.number, 1)
         if target is self.join:
             self.arrival = values if known is None else known
             return
-        self._incoming[target.number] = values if known is None else known
+        self._incoming.put(target.number, values if known is None else known)
         if target.position > source.position:
-            self._enqueue(_SLOTS * target.position, target)
+            self._enqueue(_SLOTS * int(target.position), target)
         elif changed and loop is not None:
             repeated = target.loop or loop
-            self._enqueue(_SLOTS * repeated.last + _SLOTS - 1 - repeated.depth, target)
+            self._enqueue(_SLOTS * int(repeated.last + 1) - 1 - int(repeated.depth), target)
 
     def _leave(self, loop: Loop, source: Block) -> None:
         self.steps -= len(loop.escapes)
         for node in loop.escapes:
             value = self.value(node, source)
-            self._left[node.number] = (
-                value if self.same(node, self._left.get(node.number, value), value) else self._fresh(node)
-            )
+            left = self._left.get(node.number)
+            self._left.put(node.number, value if left == ABSENT or self.same(node, left, value) else self._fresh(node))
 
     def _visit(self, block: Block) -> bool:
         join, loop = self.join, block.loop
         header = loop is not None and block.is_header()
         if header and loop is not None and join is not None and loop.holds(join) and loop.holds(self.start):
             return False  # values from before the branch would change under the code after the join
-        values = self._incoming[block.number] if header else self._incoming.pop(block.number, [])
+        values = self._incoming.get(block.number) or []
+        if not header:
+            self._incoming.put(block.number, None)
         for position, phi in enumerate(block.phis):
-            self._values[phi.number] = values[position]
+            self._values.put(phi.number, values[position])
         ran_before = block.dominates(self.start)
         for node in block.nodes:
             if (
@@ -143,7 +149,7 @@ class Walk:
                 return False
             if node.op is ops.KILL_UNLESS and not self._is_false(self.value(node.a, block) ^ node.imm):
                 self.killed = False
-            self._values[node.number] = self._evaluate(node, block, ran_before)
+            self._values.put(node.number, self._evaluate(node, block, ran_before))
         for position, successor in enumerate(block.successors):
             if block.condition is NONE or self._may_take(block, position):
                 self._follow(block, successor)

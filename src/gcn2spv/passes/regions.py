@@ -16,10 +16,11 @@ class Regions:
         self._together = [0]  # before each position: how many blocks need a whole quad or workgroup
         for block in function.blocks:
             found = 0
-            for node in block.nodes:
-                if node.op.flags & ops.QUAD and function.stage == "ps" or node.op is ops.BARRIER:
-                    found = 1
-                    break
+            if block.flags & (ops.QUAD | ops.MODELLED):
+                for node in block.nodes:
+                    if node.op.flags & ops.QUAD and function.stage == "ps" or node.op is ops.BARRIER:
+                        found = 1
+                        break
             self._together.append(self._together[-1] + found)
 
     def span(self, branch: Block) -> tuple[int, int]:

@@ -17,6 +17,7 @@ from gcn2spv.ir.types import BOOL
 from gcn2spv.lift.stages import interpolation
 from gcn2spv.lift.stages.weights import BARYCENTRICS
 from gcn2spv.lift.wave import Wave
+from gcn2spv.tables import Table
 
 _THIRD: Final = 0x3EAAAAAB
 
@@ -25,7 +26,7 @@ def settle_stand_ins(w: Wave) -> bool:
     """Replaces them all, or tells the context what the next lift has to spell out and returns False."""
     context, b, demands = w.context, w.b, _find_demands(w)
     found = [node for block in b.function.blocks for node in block.nodes if node.op.flags & ops.STANDS_IN]
-    seen = [node for node in found if demands.get(node.number, NEVER) != NEVER]
+    seen = [node for node in found if _demanded(demands, node) != NEVER]
     weights = [node for node in seen if node.op is ops.WEIGHT and node.imm != interpolation.LINE_STIPPLE]
     settled = True
     for node in seen:
@@ -47,10 +48,10 @@ def settle_stand_ins(w: Wave) -> bool:
     return True
 
 
-def _find_demands(w: Wave) -> dict[int, int]:
+def _find_demands(w: Wave) -> Table:
     """For each node, a function in `Logic` that holds in every lane where its value can matter."""
     logic, blocks = w.b.logic, w.b.function.blocks
-    demands: dict[int, int] = {}
+    demands = Table()
     for block in blocks:
         above = block.dominator
         if above is None:
@@ -59,11 +60,11 @@ def _find_demands(w: Wave) -> dict[int, int]:
             block.facts = _along(logic, above, block) if len(block.predecessors) == 1 else above.facts
         for phi in block.phis if block.is_header() else []:
             for arg in phi.args[1:]:  # what holds in one turn says nothing of the next
-                demands[arg.number] = ALWAYS
+                demands.put(arg.number, ALWAYS)
     for block in reversed(blocks):
         _demand(logic, demands, block.condition, block.facts)
         for node in reversed(block.nodes):
-            lanes = block.facts if node.op.flags & ops.EFFECT else demands.get(node.number, NEVER)
+            lanes = block.facts if node.op.flags & ops.EFFECT else _demanded(demands, node)
             if lanes != NEVER:
                 _demand_operands(logic, demands, node, lanes)
         for at, source in enumerate(block.predecessors if block.phis else []):
@@ -72,11 +73,11 @@ def _find_demands(w: Wave) -> dict[int, int]:
                 if phi.type == BOOL and not block.is_header():
                     edge = logic.both(edge, logic.differ(phi.bits, phi.args[at].bits) ^ 1)
             for phi in block.phis:
-                _demand(logic, demands, phi.args[at], logic.both(demands.get(phi.number, NEVER), edge))
+                _demand(logic, demands, phi.args[at], logic.both(_demanded(demands, phi), edge))
     return demands
 
 
-def _demand_operands(logic: Logic, demands: dict[int, int], node: Node, lanes: int) -> None:
+def _demand_operands(logic: Logic, demands: Table, node: Node, lanes: int) -> None:
     mask = node.mask
     if node.op.flags & (ops.CROSSES | ops.QUAD):
         lanes = ALWAYS
@@ -91,9 +92,13 @@ def _demand_operands(logic: Logic, demands: dict[int, int], node: Node, lanes: i
         _demand(logic, demands, arg, lanes)
 
 
-def _demand(logic: Logic, demands: dict[int, int], node: Node, lanes: int) -> None:
+def _demanded(demands: Table, node: Node) -> int:
+    return max(demands.get(node.number), NEVER)
+
+
+def _demand(logic: Logic, demands: Table, node: Node, lanes: int) -> None:
     if node is not NONE and lanes != NEVER:
-        demands[node.number] = logic.either(demands.get(node.number, NEVER), lanes)
+        demands.put(node.number, logic.either(_demanded(demands, node), lanes))
 
 
 def _along(logic: Logic, source: Block, target: Block) -> int:

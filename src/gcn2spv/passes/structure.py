@@ -20,6 +20,7 @@ _FOLLOW: Final = 1
 _ELSE: Final = 2
 _END_IF: Final = 3
 _END_LOOP: Final = 4
+_NO_BLOCKS: Final[set[int]] = set()
 
 
 @final
@@ -59,7 +60,9 @@ def structure(b: Builder) -> None:
     function.loops = []
     for block in function.blocks:
         block.condition = current(block.condition)
-        for node in block.phis + block.nodes:
+        for phi in block.phis:
+            update_operands(phi)
+        for node in block.nodes:
             update_operands(node)
 
 
@@ -158,7 +161,7 @@ class _Structurer:
             self.follows[block.position] = True
 
     def run(self) -> list[Block]:
-        self.path = _Path(self._start(self.b.function.new_block()), self.old[0], [], set())
+        self.path = _Path(self._start(self.b.function.new_block()), self.old[0], [], _NO_BLOCKS)
         self.tasks.append(_Task(_VISIT, self.old[0]))
         while self.tasks:
             task = self.tasks.pop()
@@ -215,7 +218,7 @@ class _Structurer:
     def _edge(self, source: Block, side: int, tail: Block) -> _Path:
         target = source.successors[side]
         at = target.predecessors.index(source) if target.phis else 0
-        return _Path(tail, target, [current(phi.args[at]) for phi in target.phis], set())
+        return _Path(tail, target, [current(phi.args[at]) for phi in target.phis], _NO_BLOCKS)
 
     def _leaves(self, target: Block) -> bool:
         """Whether an edge to `target` is a continue, a break or a return."""
@@ -284,7 +287,7 @@ class _Structurer:
             values: list[Node] = []
             for position, phi in enumerate(target.phis):
                 values.append(self._phi(merge, phi, [path.values[position] for path in paths]))
-            self.path = _Path(merge, target, values, set())
+            self.path = _Path(merge, target, values, _NO_BLOCKS)
         else:
             pending: set[int] = set()
             for path in paths:
@@ -364,7 +367,7 @@ class _Structurer:
         elif path is not None:
             (task.continues if loop.first in path.pending else task.breaks).append(path)
         header.continues_at = self._join(
-            [_Path(each.tail, original, self._arrive(each, original), set()) for each in task.continues]
+            [_Path(each.tail, original, self._arrive(each, original), _NO_BLOCKS) for each in task.continues]
         )
         continued = self.path  # narrowing `self.path` itself would outlast the next join once compiled
         assert continued is not None

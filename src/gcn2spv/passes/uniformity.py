@@ -4,7 +4,9 @@
 %more = any (ult %i, 8)     =>     %more = ult %i, 8
 """
 
-from gcn2spv.ir import ops
+from mypy_extensions import i32
+
+from gcn2spv.ir import flow, ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import ALL_BITS, NONE, Block, Function, Node, current, update_operands
 from gcn2spv.ir.places import Resource
@@ -29,35 +31,44 @@ def find_uniform_values(function: Function, b: Builder) -> bool:
 
 def _set_levels(function: Function) -> None:
     """Optimistic: a phi is uniform until an operand or a branch shows otherwise."""
-    blocks = function.blocks
+    sections = flow.sections(function)
+    regions = Regions(function) if _waves_may_meet(function) and len(function.every_phi) > 0 else None
+    parted = [False] * len(function.blocks)  # waves of one group may come here by different paths
+    while True:
+        for section in sections:
+            repeats = section[0].loop is not None
+            for block in section if repeats else []:
+                for phi in block.phis:
+                    phi.level = GROUP
+                for node in block.nodes:
+                    node.level = GROUP
+            while _raise_levels(section, parted) and repeats:
+                pass
+        if regions is None:
+            return
+        before, parted = parted, _parted_blocks(regions)
+        if parted == before:
+            return
+
+
+def _raise_levels(blocks: list[Block], parted: list[bool]) -> bool:
+    """True if any changed."""
+    changed = False
     for block in blocks:
         for phi in block.phis:
             update_operands(phi)
-            phi.level = GROUP
-        for node in block.nodes if function.loops else []:
-            node.level = GROUP
+            level: i32 = WAVE if parted[block.position] else GROUP
+            for arg in phi.args:
+                level = max(level, arg.level)
+            if level != phi.level:
+                phi.level, changed = level, True
+        for node in block.nodes:
+            update_operands(node)
+            level = _level(node)
+            if level != node.level:
+                node.level, changed = level, True
         block.condition = current(block.condition)
-    regions = Regions(function) if _waves_may_meet(function) and len(function.every_phi) > 0 else None
-    parted = [False] * len(blocks)  # waves of one group may come here by different paths
-    changed = True
-    while changed:
-        changed = False
-        for block in blocks:
-            for phi in block.phis:
-                level = WAVE if parted[block.position] else GROUP
-                for arg in phi.args:
-                    level = max(level, arg.level)
-                if level != phi.level:
-                    phi.level, changed = level, True
-            for node in block.nodes:
-                update_operands(node)
-                level = _level(node)
-                if level != node.level:
-                    node.level, changed = level, True
-        changed = changed and len(function.loops) > 0
-        if regions is not None:
-            before, parted = parted, _parted_blocks(regions)
-            changed = changed or parted != before
+    return changed
 
 
 def _waves_may_meet(function: Function) -> bool:
@@ -84,7 +95,7 @@ def _parted_blocks(regions: Regions) -> list[bool]:
     return parted
 
 
-def _level(node: Node) -> int:
+def _level(node: Node) -> i32:
     op = node.op
     level = max(max(node.a.level, node.b.level), node.c.level)
     if op.level == FROM_OPERANDS or (op.flags & ops.READS and isinstance(node.place, Resource) and _is_constant(node)):
@@ -105,6 +116,8 @@ def _drop_needless_crossings(function: Function, b: Builder) -> bool:
     occupied = _occupied_masks(function, b)
     changed = False
     for block in function.blocks:
+        if not block.flags & ops.CROSSES:
+            continue
         b.block = block
         nodes, block.nodes = block.nodes, []
         for node in nodes:
@@ -164,9 +177,10 @@ def _occupied_masks(function: Function, b: Builder) -> list[Node]:
                 occupied[block.position] = occupied[block.dominator.position]
                 if len(block.predecessors) == 1 or block.is_header():
                     occupied[block.position] = _along(block.dominator, block, occupied)
-            for phi in block.phis if with_phis else []:
-                if phi.type == b.true.type and _always_occupied(phi, block, occupied, b):
-                    occupied[block.position] = phi
+            if with_phis:
+                for phi in block.phis:
+                    if phi.type == b.true.type and _always_occupied(phi, block, occupied, b):
+                        occupied[block.position] = phi
     return occupied
 
 

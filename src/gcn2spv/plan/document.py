@@ -11,7 +11,7 @@ from gcn2spv.errors import LimitError, MalformedError, UnsupportedError
 from gcn2spv.gcn.registers import NUMBERS
 from gcn2spv.options import Options
 from gcn2spv.plan import model
-from gcn2spv.plan.evaluator import CODES, OPERATIONS, operand_count
+from gcn2spv.plan.expressions import CODES, OPERATIONS, operand_count
 from gcn2spv.plan.key import key_seed
 from gcn2spv.shader import Stage
 

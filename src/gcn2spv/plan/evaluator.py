@@ -3,28 +3,17 @@
 from collections.abc import Sequence
 from typing import Final, final
 
-from gcn2spv.plan.expressions import Expressions
+from librt.strings import read_u32_le
+from librt.vecs import append, pop, vec
+from mypy_extensions import i64
+
+from gcn2spv.plan import expressions as codes
+from gcn2spv.plan.expressions import CODES, OPERATIONS, Expressions, operand_count
 from gcn2spv.shader import Reader
 
 UNKNOWN: Final = -1
 _PENDING: Final = -2
 _WORD: Final = 0xFFFFFFFF
-
-# In order of operand count. The C evaluator numbers them alike.
-OPERATIONS: Final = (
-    "const user entry_low entry_high index bit_count bit_reverse lowest_bit highest_bit "  # noqa: SIM905
-    "add sub mul mul_high and or xor shl lshr ashr eq ult slt load load_or_zero select"
-).split()
-CODES: Final = {name: code for code, name in enumerate(OPERATIONS)}
-_INDEX: Final = 4
-_LAST_UNARY: Final = 8
-_LOAD: Final = 22
-_SELECT: Final = 24
-
-
-def operand_count(code: int) -> int:
-    """How many of a row's operands are rows."""
-    return 0 if code <= _INDEX else 1 if code <= _LAST_UNARY else 2 if code < _LOAD else 3
 
 
 def read_exactly(read: Reader, address: int, size: int) -> bytes | None:
@@ -33,7 +22,7 @@ def read_exactly(read: Reader, address: int, size: int) -> bytes | None:
         data = bytes(read(address, size))
     except (LookupError, ValueError, OSError):
         return None
-    return data[:size] if len(data) >= size else None
+    return data if len(data) == size else data[:size] if len(data) > size else None
 
 
 @final
@@ -41,41 +30,39 @@ class Evaluator:
     """Rows may be appended to `expressions` between calls. User data past the end of the sequence is 0."""
 
     def __init__(self, expressions: Expressions, user_data: Sequence[int | None], read: Reader, entry: int) -> None:
-        self.rows = expressions.rows
+        self.expressions = expressions
         self.user_data = user_data
         self.read = read
         self.entry = entry
         self.loaded: list[int] = []  # the address of each dword that was asked for
-        self._values: list[int] = []
-        self._codes: list[int] = []
-        self._varies: list[bool] = []  # with `index`
+        self._values = vec[i64]()
+        self._varies = vec[bool]()  # with `index`
         self._varying: list[int] = []  # such rows that have a value now
         self._index = 0
 
     def value(self, row: int, index: int = 0) -> int:
         """The word, or UNKNOWN where it rests on a user word that is None or on a `load` of unmapped memory."""
-        values = self._values
-        if row >= len(values):
+        if row >= len(self._values):
             self._take_new_rows()
         if index != self._index:
             self._index = index
             for stale in self._varying:
-                values[stale] = _PENDING
+                self._values[stale] = _PENDING
             self._varying.clear()
-        if values[row] == _PENDING:
-            stack = [row]
-            while stack:
-                needed = self._step(stack[-1])
-                if needed < 0:
-                    stack.pop()
-                else:
-                    stack.append(needed)
-        return values[row]
+        waiting = vec[i64]()  # for an operand
+        current: i64 = row
+        while self._values[row] == _PENDING:
+            needed = self._step(current)
+            if needed >= 0:
+                waiting, current = append(waiting, current), needed
+            elif len(waiting):
+                waiting, current = pop(waiting)
+        return self._values[row]
 
     def cause(self, row: int, index: int = 0) -> str:
         """Why a row is UNKNOWN."""
         while True:
-            op, a, b, c = self.rows[row]
+            op, a, b, c = self.expressions.rows[row]
             if op == "user":
                 return f"user data word {a} is not given"
             operands = [a, b, c][: operand_count(CODES[op])]
@@ -88,31 +75,28 @@ class Evaluator:
             row = unknown[0]
 
     def _take_new_rows(self) -> None:
-        varies = self._varies
-        for row in range(len(varies), len(self.rows)):
-            op, a, b, c = self.rows[row]
-            code = CODES[op]
-            count = operand_count(code)
-            varies.append(
-                code == _INDEX or (count > 0 and varies[a]) or (count > 1 and varies[b]) or (count > 2 and varies[c])
-            )
-            self._codes.append(code)
-            self._values.append(_PENDING)
+        rows, varies, values = self.expressions, self._varies, self._values
+        for row in range(len(varies), rows.count):
+            count = operand_count(rows.code(row))
+            varying = rows.code(row) == codes.INDEX or (count > 0 and varies[rows.a(row)])
+            varying = varying or (count > 1 and varies[rows.b(row)]) or (count > 2 and varies[rows.c(row)])
+            varies, values = append(varies, varying), append(values, _PENDING)
+        self._varies, self._values = varies, values
 
-    def _step(self, row: int) -> int:
+    def _step(self, row: i64) -> i64:
         """Give the row its value and return -1, or return an operand that needs one first."""
-        values = self._values
-        op, a, b, c = self.rows[row]
-        code = self._codes[row]
-        if code <= _INDEX:
-            result = self._leaf(op, a)
+        rows, values = self.expressions, self._values
+        code, a, b, c = rows.code(row), rows.a(row), rows.b(row), rows.c(row)
+        result: i64
+        if code <= codes.INDEX:
+            result = self._leaf(code, a)
         elif values[a] == _PENDING:
             return a
         elif values[a] == UNKNOWN:
             result = UNKNOWN
-        elif code <= _LAST_UNARY:
-            result = _unary(op, values[a])
-        elif code == _SELECT:
+        elif code <= codes.LAST_UNARY:
+            result = _unary(OPERATIONS[code], values[a])
+        elif code == codes.SELECT:
             chosen = b if values[a] else c
             if values[chosen] == _PENDING:
                 return chosen
@@ -121,8 +105,8 @@ class Evaluator:
             return b
         elif values[b] == UNKNOWN:
             result = UNKNOWN
-        elif code < _LOAD:
-            result = _binary(op, values[a], values[b])
+        elif code < codes.LOAD:
+            result = _binary(OPERATIONS[code], values[a], values[b])
         elif values[c] == _PENDING:
             return c
         elif values[c] == UNKNOWN:
@@ -131,24 +115,22 @@ class Evaluator:
             address = _address(values[a], values[b], values[c])
             self.loaded.append(address)
             data = read_exactly(self.read, address, 4)
-            if data is None:
-                result = UNKNOWN if code == _LOAD else 0
-            else:
-                result = data[0] | data[1] << 8 | data[2] << 16 | data[3] << 24
+            missing = UNKNOWN if code == codes.LOAD else 0
+            result = missing if data is None else int(read_u32_le(data, 0))
         values[row] = result
         if self._varies[row]:
             self._varying.append(row)
         return -1
 
-    def _leaf(self, op: str, number: int) -> int:
-        if op == "const":
+    def _leaf(self, code: i64, number: int) -> int:
+        if code == codes.CONST:
             return number & _WORD
-        if op == "user":
+        if code == codes.USER:
             word = self.user_data[number] if number < len(self.user_data) else 0
             return UNKNOWN if word is None else word & _WORD
-        if op == "index":
+        if code == codes.INDEX:
             return self._index
-        return (self.entry if op == "entry_low" else self.entry >> 32) & _WORD
+        return (self.entry if code == codes.ENTRY_LOW else self.entry >> 32) & _WORD
 
 
 def _address(low: int, high: int, offset: int) -> int:

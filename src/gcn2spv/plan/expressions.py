@@ -18,9 +18,37 @@ A row is `(op, a, b, c)`. Operands name earlier rows unless the table says "numb
 | `select` | b if a is not 0, else c; only the chosen side is evaluated |
 """
 
-from typing import Any, Final, final
+from typing import Final, final
+
+from librt.vecs import extend, vec
+from mypy_extensions import i64
+
+from gcn2spv.tables import ABSENT, Table
 
 NO_EXPRESSION: Final = -1
+
+# In order of operand count. The C evaluator numbers them alike.
+OPERATIONS: Final = (
+    "const user entry_low entry_high index bit_count bit_reverse lowest_bit highest_bit "  # noqa: SIM905
+    "add sub mul mul_high and or xor shl lshr ashr eq ult slt load load_or_zero select"
+).split()
+CODES: Final = {name: code for code, name in enumerate(OPERATIONS)}
+CONST: Final = 0
+USER: Final = 1
+ENTRY_LOW: Final = 2
+ENTRY_HIGH: Final = 3
+INDEX: Final = 4
+LAST_UNARY: Final = 8
+AND: Final = 13
+OR: Final = 14
+LOAD: Final = 22
+LOAD_OR_ZERO: Final = 23
+SELECT: Final = 24
+
+
+def operand_count(code: i64) -> i64:
+    """How many of a row's operands are rows."""
+    return 0 if code <= INDEX else 1 if code <= LAST_UNARY else 2 if code < LOAD else 3
 
 
 @final
@@ -28,24 +56,67 @@ class Expressions:
     """A list of rows in which each expression stands once."""
 
     def __init__(self) -> None:
-        self.rows: list[tuple[str, int, int, int]] = []
-        self._numbers: dict[tuple[str, int, int, int], int] = {}
+        self.count: i64 = 0
+        self._words = vec[i64]([0] * 128)  # four for each row: its code and its operands
+        self._numbers = Table()  # by a hash of those, or the next one that is free
+        self._rows: list[tuple[str, int, int, int]] = []
+
+    @property
+    def rows(self) -> list[tuple[str, int, int, int]]:
+        for row in range(i64(len(self._rows)), self.count):
+            self._rows.append((OPERATIONS[self.code(row)], self.a(row), self.b(row), self.c(row)))
+        return self._rows
+
+    def code(self, row: i64) -> i64:
+        return self._words[4 * row]
+
+    def a(self, row: i64) -> i64:
+        return self._words[4 * row + 1]
+
+    def b(self, row: i64) -> i64:
+        return self._words[4 * row + 2]
+
+    def c(self, row: i64) -> i64:
+        return self._words[4 * row + 3]
 
     def add(self, op: str, a: int = 0, b: int = 0, c: int = 0) -> int:
-        row: Any = (op, a, b, c)  # as Any, compiled code boxes it once
-        count = len(self.rows)
-        number = self._numbers.setdefault(row, count)
-        if number == count:
-            self.rows.append(row)
-        return number
+        return self.add_coded(CODES[op], a, b, c)
+
+    def add_coded(self, code: i64, a: i64, b: i64, c: i64) -> int:
+        key = (a * 32 + code + b * 0x2F0B4C47 + c * 0x1B873593) & 0xFFFFFFFFFFFFFFF
+        while (row := self._numbers.get(key)) != ABSENT:
+            if self.code(row) == code and self.a(row) == a and self.b(row) == b and self.c(row) == c:
+                return row
+            key += 1
+        self._numbers.put(key, self.count)
+        self._append(code, a, b, c)
+        return self.count - 1
+
+    def _append(self, code: i64, a: i64, b: i64, c: i64) -> None:
+        at = 4 * self.count
+        if at == len(self._words):
+            self._words = extend(self._words, vec[i64]([0] * at))
+        self._words[at] = code
+        self._words[at + 1] = a
+        self._words[at + 2] = b
+        self._words[at + 3] = c
+        self.count += 1
+
+    def with_strict_loads(self) -> "Expressions":
+        """The same rows, but memory that is missing is unknown and never 0."""
+        copy = Expressions()
+        for row in range(self.count):
+            code = self.code(row)
+            copy._append(LOAD if code == LOAD_OR_ZERO else code, self.a(row), self.b(row), self.c(row))
+        return copy
 
     def substituted(self, wanted: list[int], index: int) -> list[int]:
         """The rows `wanted`, with a number in place of `index`."""
         copies: dict[int, int] = {self.add("index"): self.add("const", index)}
         for row in range(self.add("index") + 1, max(wanted) + 1):
             op, a, b, c = self.rows[row]
-            if op not in ("const", "user", "entry_low", "entry_high"):
-                count = 3 if op in ("load", "load_or_zero", "select") else 1 if "bit" in op else 2
+            count = operand_count(CODES[op])
+            if count:
                 copy = (copies.get(a, a), copies.get(b, b) if count > 1 else b, copies.get(c, c) if count > 2 else c)
                 if copy != (a, b, c):
                     copies[row] = self.add(op, *copy)

@@ -5,7 +5,6 @@ from typing import Final
 from librt.strings import BytesWriter, write_i32_le
 
 from gcn2spv.gcn.registers import NUMBERS, default_value
-from gcn2spv.plan.evaluator import CODES
 from gcn2spv.plan.key import key_seed
 from gcn2spv.plan.model import Binding, Plan
 from gcn2spv.plan.resources import DESCRIPTOR_TYPES, VIEW_TYPES
@@ -44,12 +43,13 @@ def pack(plan: Plan) -> bytes:
     for feature in needs.features:
         put_text(out, feature)
 
-    put(out, len(plan.expressions.rows))
-    for op, a, b, c in plan.expressions.rows:
-        put(out, CODES[op])
-        put(out, a)
-        put(out, b)
-        put(out, c)
+    rows = plan.expressions
+    put(out, rows.count)
+    for row in range(rows.count):
+        put(out, rows.code(row))
+        put(out, rows.a(row))
+        put(out, rows.b(row))
+        put(out, rows.c(row))
     put(out, len(plan.parameters))
     put_all(out, plan.parameters)
     put(out, len(plan.bindings))

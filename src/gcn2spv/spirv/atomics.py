@@ -4,7 +4,7 @@ from typing import Final
 
 from gcn2spv.ir import memory_ops as kinds
 from gcn2spv.ir.types import BOOL, UINT, ULONG
-from gcn2spv.spirv.code import BRANCH_CONDITIONAL, LOOP_MERGE, PHI, SELECT, Code
+from gcn2spv.spirv.code import LOOP_MERGE, PHI, SELECT, Code
 
 _ATOMIC_LOAD: Final = 227
 _COMPARE_EXCHANGE: Final = 230
@@ -52,7 +52,7 @@ def atomic(code: Code, kind: int, pointer: int, word: int, scope: int, operands:
     code.do(_COMPARE_EXCHANGE, [module.type(word), seen, pointer, scope_id, relaxed, relaxed, new, old])
     done = code.op2(_EQ, BOOL, seen, old)
     code.do(LOOP_MERGE, [merge, header, 0])
-    code.do(BRANCH_CONDITIONAL, [done, merge, header])
+    code.branch(done, merge, header)
     code.begin(merge)
     return seen
 

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Final, final
 
-from librt.strings import BytesWriter, write_u32_le
+from librt.strings import BytesWriter, write_i32_le, write_u32_le
+from mypy_extensions import i32
 
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Node
 from gcn2spv.ir.ops import Op
 from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT, ULONG, vector
 from gcn2spv.plan.model import Plan
-from gcn2spv.spirv.module import FUNCTION, Module, write
+from gcn2spv.spirv.module import FUNCTION, NO_CONTRACTION, Module, write
+from gcn2spv.tables import Map
 
 LOAD: Final = 61
 STORE: Final = 62
@@ -48,13 +50,14 @@ class Code:
         self.cached: dict[str, int] = {}  # ids that handlers declare once
         self.open_loops: list[list[int]] = []
         self.barrier_semantics = 0  # the kinds of memory that the shader writes
-        self.exact: list[int] = []  # results that get NoContraction
+        self.contracts = plan.options.allow_contraction
 
-    def value(self, node: Node, kind: int) -> int:
+    def value(self, node: Node, kind: i32) -> i32:
         """An operand, as the type that its operation's signature gives it."""
         found = node.id if kind == node.type else node.cast_id
-        if found:
-            return found
+        return found if found else self._make_value(node, kind)
+
+    def _make_value(self, node: Node, kind: i32) -> i32:
         if node.op is ops.CONST:
             return self.module.constant(kind, node.imm)
         if node.op is ops.BOOL_CONST:
@@ -65,9 +68,12 @@ class Code:
         return self.op1(BITCAST, kind, node.id)
 
     def keep_exact(self, node: Node) -> None:
-        if node.mark != _EXACT:
+        if node.mark != _EXACT and not self.contracts:
             node.mark = _EXACT
-            self.exact.append(node.id)
+            section = self.module.unfused
+            write_i32_le(section, 3 << 16 | 71)
+            write_i32_le(section, node.id)
+            write_i32_le(section, NO_CONTRACTION)
 
     def uint(self, node: Node) -> int:
         return self.value(node, UINT)
@@ -75,26 +81,23 @@ class Code:
     def float(self, node: Node) -> int:
         return self.value(node, FLOAT)
 
-    def start(self, opcode: int, type_id: int, operands: int) -> int:
+    def start(self, opcode: i32, type_id: i32, operands: i32) -> i32:
         """The head of an instruction with a result. The caller writes its operands next."""
-        module = self.module
-        result = module.next_id
-        module.next_id = result + 1
-        body = self.body
-        write_u32_le(body, (operands + 3) << 16 | opcode)
-        write_u32_le(body, type_id)
-        write_u32_le(body, result)
+        result, body = self.module.new_id(), self.body
+        write_u32_le(body, int(operands + 3) << 16 | int(opcode))
+        write_i32_le(body, type_id)
+        write_i32_le(body, result)
         return result
 
-    def op1(self, opcode: int, kind: int, a: int) -> int:
+    def op1(self, opcode: i32, kind: i32, a: i32) -> int:
         result = self.start(opcode, self.module.type(kind), 1)
-        write_u32_le(self.body, a)
+        write_i32_le(self.body, a)
         return result
 
-    def op2(self, opcode: int, kind: int, a: int, b: int) -> int:
+    def op2(self, opcode: i32, kind: i32, a: i32, b: i32) -> int:
         result = self.start(opcode, self.module.type(kind), 2)
-        write_u32_le(self.body, a)
-        write_u32_le(self.body, b)
+        write_i32_le(self.body, a)
+        write_i32_le(self.body, b)
         return result
 
     def op(self, opcode: int, kind: int, operands: list[int]) -> int:
@@ -140,11 +143,22 @@ class Code:
         write_u32_le(self.body, 2 << 16 | BRANCH)
         write_u32_le(self.body, label)
 
+    def select(self, merge: int) -> None:
+        write_u32_le(self.body, 3 << 16 | SELECTION_MERGE)
+        write_u32_le(self.body, merge)
+        write_u32_le(self.body, 0)
+
+    def branch(self, condition: int, taken: int, otherwise: int) -> None:
+        write_u32_le(self.body, 4 << 16 | BRANCH_CONDITIONAL)
+        write_u32_le(self.body, condition)
+        write_u32_le(self.body, taken)
+        write_u32_le(self.body, otherwise)
+
     def begin_if(self, condition: int) -> int:
         """Returns the label to give `end_if`."""
         inside, merge = self.module.new_id(), self.module.new_id()
-        self.do(SELECTION_MERGE, [merge, 0])
-        self.do(BRANCH_CONDITIONAL, [condition, inside, merge])
+        self.select(merge)
+        self.branch(condition, inside, merge)
         self.begin(inside)
         return merge
 
@@ -154,7 +168,7 @@ class Code:
 
 
 Handler = Callable[[Code, Node], int]
-HANDLERS: Final[dict[int, Handler]] = {}
+HANDLERS: Final[Map[Handler]] = Map()
 
 
 def emits(*operations: Op) -> Callable[[Handler], Handler]:
@@ -162,7 +176,7 @@ def emits(*operations: Op) -> Callable[[Handler], Handler]:
 
     def decorate(handler: Handler) -> Handler:
         for operation in operations:
-            HANDLERS[operation.index] = handler
+            HANDLERS.put(operation.index, handler)
         return handler
 
     return decorate

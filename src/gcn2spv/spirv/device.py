@@ -8,7 +8,7 @@ from gcn2spv.ir.types import BOOL, UINT
 from gcn2spv.spirv import capabilities
 from gcn2spv.spirv import module as spirv
 from gcn2spv.spirv.buffers import dword_pointer, resource_of
-from gcn2spv.spirv.code import BRANCH_CONDITIONAL, LOAD, LOOP_MERGE, PHI, SELECT, Code, emits
+from gcn2spv.spirv.code import LOAD, LOOP_MERGE, PHI, SELECT, Code, emits
 
 _ENTRY_WORDS: Final = 6  # the map's header is as long, and reads as a range of no bytes
 
@@ -56,6 +56,6 @@ def find_range(code: Code, node: Node) -> int:
     code.do(SELECT, [module.type(UINT), next_last, reached, last, code.op2(ops.SUB.spirv, UINT, middle, one)])
     more = code.op2(ops.SLT.spirv, BOOL, next_first, next_last)  # signed, since `last` of an empty map steps to -1
     code.do(LOOP_MERGE, [merge, header, 0])
-    code.do(BRANCH_CONDITIONAL, [more, header, merge])
+    code.branch(more, header, merge)
     code.begin(merge)
     return code.op2(ops.MUL.spirv, UINT, next_first, module.uint(_ENTRY_WORDS))

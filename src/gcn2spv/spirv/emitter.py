@@ -2,7 +2,9 @@
 
 from typing import Final, final
 
-from librt.strings import BytesWriter, write_u32_le
+from librt.strings import BytesWriter, write_i32_le
+from librt.vecs import vec
+from mypy_extensions import i32, i64
 
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Block, Function, Node
@@ -13,7 +15,7 @@ from gcn2spv.spirv import capabilities, handlers  # noqa: F401
 from gcn2spv.spirv import code as spirv
 from gcn2spv.spirv.arithmetic import strict_float_modes
 from gcn2spv.spirv.code import HANDLERS, Code
-from gcn2spv.spirv.module import NO_CONTRACTION, Module, write, write_with_text
+from gcn2spv.spirv.module import Module, write, write_with_text
 
 _CAST: Final = [0, 0, 1 << FLOAT, 1 << UINT]  # by type: the bit of `wanted` that asks for the other one
 _DONT_UNROLL: Final = 2  # the guest's compiler has unrolled what it should, and some drivers get it wrong
@@ -63,17 +65,14 @@ class _Emitter:
             self._patch(offset + 4, latch.last_label)
         code.do(56, [])
         self._mark(-1)
-        if not module.options.allow_contraction:
-            for result in code.exact:
-                module.decorate(result, NO_CONTRACTION)
-        if module.options.strict_floats:
+        if self.strict:
             function.execution_modes += strict_float_modes(module)
         code.plan.requirements.features = sorted(module.features)
         return module.finish(
             function.execution_model, main, function.execution_modes, [head, code.variables, code.body]
         )
 
-    def _mark(self, address: int) -> None:
+    def _mark(self, address: i32) -> None:
         if self.marks is not None:
             self.marks.append(len(self.code.body))
             self.marks.append(address)
@@ -91,24 +90,32 @@ class _Emitter:
             self._phi(phi, block)
         for phi in block.phis:
             self._cast(phi)
-        done = 0
-        for position, node in enumerate(block.nodes):
+        position: i64 = 0
+        nodes = block.nodes
+        while position < len(nodes):
+            node = nodes[position]
             mask = node.mask
             if mask is None or (mask.op is ops.BOOL_CONST and mask.imm):
                 self._node(node)
                 if node.wanted & ~(1 << (node.type & SCALAR)):
                     self._cast(node)
-            elif position >= done:
-                done = self._guarded(block.nodes, position, mask)
+                position += 1
+            else:
+                position = self._guarded(nodes, position, mask)
         block.last_label = code.label
         self._end(block)
 
     def _phi(self, phi: Node, block: Block) -> None:
         code = self.code
-        pairs: list[int] = []
-        for at, source in enumerate(block.predecessors):
-            pairs += [code.value(phi.args[at], phi.type), source.last_label] if source.last_label else [0, 0]
-        phi.id = code.op(spirv.PHI, phi.type, pairs)
+        sources = block.predecessors
+        values = vec[i32]([0] * len(sources))
+        for at in range(len(values)):
+            if sources[at].last_label:
+                values[at] = code.value(phi.args[at], phi.type)
+        phi.id = code.start(spirv.PHI, self.module.type(phi.type), 2 * len(sources))
+        for at in range(len(values)):
+            write_i32_le(code.body, values[at])
+            write_i32_le(code.body, sources[at].last_label)
         if block.continues_at is not None:
             self.holes.append((len(code.body) - 8, block.continues_at, phi))
 
@@ -141,7 +148,9 @@ class _Emitter:
         self.module.address = node.address
         self._mark(node.address)
         if op.spirv == 0 and op.glsl == 0:
-            node.id = HANDLERS[op.index](code, node)
+            handler = HANDLERS.get(op.index)
+            assert handler is not None
+            node.id = handler(code, node)
             return
         kind, arity = node.type, op.arity
         a = code.value(node.a, kind if op.a_type == SAME else op.a_type)
@@ -150,15 +159,15 @@ class _Emitter:
         body = code.body
         if op.glsl:
             node.id = code.start(12, self.module.type(kind), arity + 2)
-            write_u32_le(body, self.module.glsl_set())
-            write_u32_le(body, op.glsl)
+            write_i32_le(body, self.module.glsl_set())
+            write_i32_le(body, op.glsl)
         else:
             node.id = code.start(op.spirv, self.module.type(kind), arity)
-        write_u32_le(body, a)
+        write_i32_le(body, a)
         if arity > 1:
-            write_u32_le(body, b)
+            write_i32_le(body, b)
         if arity > 2:
-            write_u32_le(body, c)
+            write_i32_le(body, c)
         if op.flags & ops.ROUNDS:
             if self.strict:
                 code.keep_exact(node)
@@ -174,9 +183,9 @@ class _Emitter:
         if block.merge is not None and block.continues_at is not None:
             code.do(spirv.LOOP_MERGE, [block.merge.label, block.continues_at.label, _DONT_UNROLL])
         elif block.merge is not None:
-            code.do(spirv.SELECTION_MERGE, [block.merge.label, 0])
+            code.select(block.merge.label)
         if condition:
-            code.do(spirv.BRANCH_CONDITIONAL, [condition, successors[0].label, successors[1].label])
+            code.branch(condition, successors[0].label, successors[1].label)
         elif successors:
             code.jump(successors[0].label)
         else:

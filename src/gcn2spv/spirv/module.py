@@ -3,12 +3,15 @@
 from typing import Final, final
 
 from librt.strings import BytesWriter, write_u32_le
+from librt.vecs import vec
+from mypy_extensions import i32, i64
 
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, UnsupportedError
 from gcn2spv.ir import types
 from gcn2spv.options import Options
 from gcn2spv.spirv import capabilities
+from gcn2spv.tables import ABSENT, Table
 
 # Storage classes
 UNIFORM_CONSTANT: Final = 0
@@ -38,20 +41,15 @@ OFFSET: Final = 35
 NO_CONTRACTION: Final = 42
 NON_UNIFORM: Final = 5300
 
-_SCALAR_TYPES: Final = {
-    types.VOID: [19],
-    types.BOOL: [20],
-    types.UINT: [21, 32, 0],
-    types.SINT: [21, 32, 1],
-    types.ULONG: [21, 64, 0],
-    types.HALF: [22, 16],
-    types.FLOAT: [22, 32],
-    types.DOUBLE: [22, 64],
-}
-_TYPE_CAPABILITIES: Final = {
-    types.DOUBLE: capabilities.FLOAT64,
-    types.ULONG: capabilities.INT64,
-    types.HALF: capabilities.STORAGE_INPUT_OUTPUT_16,
+_SCALAR_TYPES: Final[dict[int, tuple[int, list[int], int]]] = {  # the opcode, its operands and a capability
+    types.VOID: (19, [], 0),
+    types.BOOL: (20, [], 0),
+    types.UINT: (21, [32, 0], 0),
+    types.SINT: (21, [32, 1], 0),
+    types.ULONG: (21, [64, 0], capabilities.INT64),
+    types.HALF: (22, [16], capabilities.STORAGE_INPUT_OUTPUT_16),
+    types.FLOAT: (22, [32], 0),
+    types.DOUBLE: (22, [64], capabilities.FLOAT64),
 }
 
 
@@ -78,22 +76,23 @@ class Module:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.version = 0x10300 if options.vulkan == "1.1" else 0x10500
-        self.next_id = 1
-        self.address = -1  # of the instruction being emitted, for errors
+        self.next_id: i32 = 1
+        self.address: i32 = -1  # of the instruction being emitted, for errors
         self.capabilities = [capabilities.SHADER]
         self.features: list[str] = []
         self.interface: list[int] = []
         self.sources = BytesWriter()
         self.names = BytesWriter()
         self.decorations = BytesWriter()
+        self.unfused = BytesWriter()  # the NoContraction decorations
         self.declarations = BytesWriter()
-        self.glsl = 0
-        self._simple_types = [0] * 80
+        self.glsl: i32 = 0
+        self._simple_types = vec[i32]([0] * 80)
         self._types: dict[tuple[int, ...], int] = {}
-        self._pointers: dict[int, int] = {}
-        self._constants: dict[int, int] = {}
+        self._pointers = Table()
+        self._constants = Table()
 
-    def new_id(self) -> int:
+    def new_id(self) -> i32:
         self.next_id += 1
         return self.next_id - 1
 
@@ -110,27 +109,30 @@ class Module:
                 raise UnsupportedError(f"the host lacks the feature {feature}", max(self.address, 0))
             self.features.append(feature)
 
-    def glsl_set(self) -> int:
+    def glsl_set(self) -> i32:
         if self.glsl == 0:
             self.glsl = self.new_id()
         return self.glsl
 
-    def type(self, kind: int) -> int:
+    def type(self, kind: i32) -> i32:
         """The id of a scalar or vector type of the IR."""
-        found = self._simple_types[kind]
-        if found == 0:
-            if kind > types.SCALAR:
-                found = self.new_type(23, [self.type(kind & types.SCALAR), kind >> 4])
-            else:
-                found = self.new_type(_SCALAR_TYPES[kind][0], _SCALAR_TYPES[kind][1:])
-                if kind in _TYPE_CAPABILITIES:
-                    self.need(_TYPE_CAPABILITIES[kind])
-            self._simple_types[kind] = found
+        found = self._simple_types[i64(kind)]
+        return found if found else self._declare_type(kind)
+
+    def _declare_type(self, kind: i32) -> i32:
+        if kind > types.SCALAR:
+            found = self.new_type(23, [self.type(kind & types.SCALAR), kind >> 4])
+        else:
+            opcode, operands, capability = _SCALAR_TYPES[kind]
+            found = self.new_type(opcode, operands)
+            if capability:
+                self.need(capability)
+        self._simple_types[i64(kind)] = found
         return found
 
     def new_type(self, opcode: int, operands: list[int]) -> int:
         """A type of its own, which may then be decorated."""
-        result = self.new_id()
+        result = int(self.new_id())
         section = self.declarations
         write_u32_le(section, (len(operands) + 2) << 16 | opcode)
         write_u32_le(section, result)
@@ -150,9 +152,10 @@ class Module:
 
     def pointer(self, storage: int, target: int) -> int:
         key = target << 13 | storage
-        found = self._pointers.get(key, 0)
-        if found == 0:
-            found = self._pointers[key] = self.new_type(32, [storage, target])
+        found = self._pointers.get(key)
+        if found == ABSENT:
+            found = self.new_type(32, [storage, target])
+            self._pointers.put(key, found)
         return found
 
     def uint(self, value: int) -> int:
@@ -161,10 +164,10 @@ class Module:
     def constant(self, kind: int, bits: int) -> int:
         """A bool or a 32-bit scalar."""
         key = bits << 4 | kind
-        found = self._constants.get(key, 0)
-        if found == 0:
-            type_id = self.type(kind)
-            found = self._constants[key] = self.new_id()
+        found = self._constants.get(key)
+        if found == ABSENT:
+            type_id, found = int(self.type(kind)), self.new_id()
+            self._constants.put(key, found)
             section = self.declarations
             write_u32_le(section, 3 << 16 | 42 - bits if kind == types.BOOL else 4 << 16 | 43)
             write_u32_le(section, type_id)
@@ -213,15 +216,19 @@ class Module:
             write_u32_le(section, operand)
 
     def decorate_member(self, target: int, member: int, decoration: int, operand: int = -1) -> None:
-        write(
-            self.decorations, 72, [target, member, decoration] if operand < 0 else [target, member, decoration, operand]
-        )
+        section = self.decorations
+        write_u32_le(section, (4 if operand < 0 else 5) << 16 | 72)
+        write_u32_le(section, target)
+        write_u32_le(section, member)
+        write_u32_le(section, decoration)
+        if operand >= 0:
+            write_u32_le(section, operand)
 
     def finish(self, model: int, main: int, modes: list[list[int]], function: list[BytesWriter]) -> bytes:
         if self.next_id >= limits.MODULE_IDS:  # one is kept for debug information
             raise LimitError(f"the module needs more than {limits.MODULE_IDS} ids")
         out = BytesWriter()
-        for word in (0x07230203, self.version, 0, self.next_id, 0):
+        for word in (0x07230203, self.version, 0, int(self.next_id), 0):
             write_u32_le(out, word)
         for capability in self.capabilities:
             write(out, 17, [capability])
@@ -239,8 +246,5 @@ class Module:
             write_u32_le(out, variable)
         for mode in modes:
             write(out, 16, [main, *mode])
-        for section in (self.sources, self.names, self.decorations, self.declarations):
-            out.write(section.getvalue())
-        for section in function:
-            out.write(section.getvalue())
-        return out.getvalue()
+        sections = [out, self.sources, self.names, self.decorations, self.unfused, self.declarations] + function
+        return b"".join([section.getvalue() for section in sections])

@@ -4,7 +4,7 @@ from typing import Final
 
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NONE, Node
-from gcn2spv.ir.places import NO_BUILT_IN, Member, Port, Resource, Variable
+from gcn2spv.ir.places import NO_BUILT_IN, Port, Resource, Variable
 from gcn2spv.ir.types import BOOL, FLOAT, HALF, SCALAR, SINT, UINT, vector
 from gcn2spv.spirv import capabilities
 from gcn2spv.spirv import code as op
@@ -32,7 +32,7 @@ def port_variable(code: Code, port: Port) -> int:
             module.decorate(port.variable, decoration[0], decoration[1] if len(decoration) > 1 else -1)
         for capability in port.capabilities:
             module.need(capability)
-        if [_INDEX, 1] in port.decorations:
+        if port.decorations and [_INDEX, 1] in port.decorations:
             module.need_feature("dualSrcBlend")
     return port.variable
 
@@ -117,7 +117,7 @@ def _extract(code: Code, node: Node) -> int:
 @emits(ops.UNIFORM)
 def _uniform(code: Code, node: Node) -> int:
     resource = resource_of(node)
-    member = resource.layout[node.imm]
+    member = resource.declared[resource.layout.get(node.imm)]
     if member.loaded_in != code.label:
         storage = spirv.PUSH_CONSTANT if resource.binding is None else spirv.UNIFORM
         if resource.variable == 0:
@@ -132,8 +132,7 @@ def _uniform(code: Code, node: Node) -> int:
 
 def _declare_block(code: Code, resource: Resource, storage: int) -> None:
     module = code.module
-    by_index: dict[int, Member] = {member.index: member for member in resource.layout.values()}
-    members = [by_index[index] for index in range(len(by_index))]
+    members = resource.declared
     block = module.new_type(30, [module.type(vector(member.element, member.count)) for member in members])
     module.decorate(block, spirv.BLOCK)
     start = code.plan.push_constant_offset if resource.binding is None else 0
@@ -180,8 +179,8 @@ def _kill(code: Code, node: Node) -> int:
     """Nothing follows it, so ending the invocation spoils no derivative."""
     kill, keep = code.module.new_id(), code.module.new_id()
     condition = code.value(node.a, BOOL)
-    code.do(op.SELECTION_MERGE, [keep, 0])
-    code.do(op.BRANCH_CONDITIONAL, [condition, kill, keep] if node.imm else [condition, keep, kill])
+    code.select(keep)
+    code.branch(condition, kill if node.imm else keep, keep if node.imm else kill)
     code.begin(kill)
     code.do(252, [])
     code.begin(keep)

@@ -86,6 +86,6 @@ def _next_lane(code: Code, node: Node) -> int:
     code.jump(latch)
     code.begin(latch)
     code.do(128, [module.type(UINT), following, node.a.id, module.uint(1)])
-    code.do(op.BRANCH_CONDITIONAL, [code.op2(176, BOOL, following, module.uint(node.a.imm)), header, merge])
+    code.branch(code.op2(176, BOOL, following, module.uint(node.a.imm)), header, merge)
     code.begin(merge)
     return 0

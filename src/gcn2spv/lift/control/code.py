@@ -3,10 +3,11 @@
 from typing import Final, final
 
 from librt.strings import read_u32_le
+from mypy_extensions import i64
 
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, MalformedError
-from gcn2spv.gcn.decoder import decode
+from gcn2spv.gcn.decoder import NO_WORD, decode_words
 from gcn2spv.gcn.instruction import Instruction
 from gcn2spv.shader import Reader
 
@@ -23,22 +24,22 @@ class Region:
         self.low = low  # the address as rows of the plan
         self.high = high
         self.size = size  # -1 if not known
-        self.end = 0  # of the last instruction decoded
+        self.end: i64 = 0  # of the last instruction decoded
         self._read = read
         self._data = b""
-        self._words: list[int] = []
         self._decoded: list[Instruction | None] = []
         self._exhausted = False
 
-    def instruction(self, offset: int) -> Instruction:
-        index = offset >> 2
-        while index + 1 >= len(self._words) and not self._exhausted:
+    def instruction(self, offset: i64) -> Instruction:
+        while offset + 4 >= len(self._data) and not self._exhausted:
             self._read_more(offset)
-        if index >= len(self._words):
+        data = self._data
+        if offset >= len(data):
             raise MalformedError("the code ends here, before any s_endpgm", offset)
-        found = self._decoded[index]
+        found = self._decoded[offset >> 2]
         if found is None:
-            found = self._decoded[index] = decode(self._words, index, offset)
+            following = i64(read_u32_le(data, offset + 4)) if offset + 4 < len(data) else NO_WORD
+            found = self._decoded[offset >> 2] = decode_words(i64(read_u32_le(data, offset)), following, offset)
             if offset >= self.end:
                 self.end = offset + found.size
         return found
@@ -60,7 +61,5 @@ class Region:
             wanted = wanted // 8 * 4
         count = len(data) // 4
         self._data += data[: 4 * count]
-        for position in range(0, 4 * count, 4):
-            self._words.append(int(read_u32_le(data, position)))
-            self._decoded.append(None)
+        self._decoded += [None] * count
         self._exhausted = count == 0 or 0 <= self.size < len(self._data) + 4

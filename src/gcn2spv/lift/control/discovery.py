@@ -2,6 +2,9 @@
 
 from typing import Final, final
 
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, MalformedError
 from gcn2spv.gcn import instruction as gcn
@@ -13,6 +16,7 @@ from gcn2spv.lift.control.code import Region
 from gcn2spv.lift.control.jumps import Jumps
 from gcn2spv.lift.control.program import ENDS_BLOCK, EXPORTS, Program, Span
 from gcn2spv.lift.wave import JUMP_TARGET, VALID, Wave
+from gcn2spv.tables import Map
 
 _END: Final = BY_NAME["s_endpgm"]
 _GOTO: Final = BY_NAME["s_branch"]
@@ -37,7 +41,7 @@ def _traits(op: Opcode) -> int:
     )
 
 
-_TRAITS: Final = [_traits(op) for op in OPCODES]
+_TRAITS: Final = vec[i64]([_traits(op) for op in OPCODES])
 
 
 @final
@@ -50,7 +54,7 @@ class Frame:
         self.returns_to = returns_to
         self.path = path  # names it from one lift to the next
         self.call_site: int = -1
-        self.spans: dict[int, Span] = {}  # by offset
+        self.spans: Map[Span] = Map()  # by offset
         self.fork_targets: list[int] = []
 
 
@@ -80,7 +84,7 @@ class Discovery:
             offsets = [offset for offset in dict.fromkeys(frame.fork_targets) if offset != after] + [after]
             program.dispatch(span, JUMP_TARGET, [(offset, self._block_at(frame, offset)) for offset in offsets])
         for frame in self._frames.values():
-            if len(frame.spans) > 1:
+            if len(frame.spans.values) > 1:
                 self._trim(frame)
         program.instruction_count = sum([len(span.instructions) for span in program.spans])
         if program.instruction_count > limits.INSTRUCTIONS:
@@ -101,7 +105,8 @@ class Discovery:
     def _block_at(self, frame: Frame, offset: int) -> Block:
         span = frame.spans.get(offset)
         if span is None:
-            span = frame.spans[offset] = self.program.add([], None)
+            span = self.program.add([], None)
+            frame.spans.put(offset, span)
             span.region, span.call_site = frame.region, frame.call_site
             self._work.append((frame, offset, span))
         return span.block
@@ -111,7 +116,8 @@ class Discovery:
         if offset == region.size and offset > 0:
             self._leave_by_the_end(span, offset)
             return
-        alone = len(starts) == 1
+        alone = len(starts.values) == 1
+        following: Span | None = None
         while True:
             inst = region.instruction(offset)
             found.append(inst)
@@ -126,16 +132,17 @@ class Discovery:
                     program.exports.append(inst)
                 if kind & ENDS_BLOCK:
                     break
-            if not alone and offset in starts:
+            following = None if alone else starts.get(offset)
+            if following is not None:
                 break
         self._steps += len(found) + 4
         if self._steps > 8 * limits.INSTRUCTIONS or len(program.spans) > limits.INSTRUCTIONS:
             raise LimitError(f"more than {limits.INSTRUCTIONS} instructions, with calls inlined", inst.address)
         span.block.address = inst.address if span.call_site < 0 else span.call_site
-        if kind & ENDS_BLOCK:
+        if following is None:
             self._follow(frame, span, inst)
         else:
-            link(span.block, starts[offset].block)
+            link(span.block, following.block)
 
     def _leave_by_the_end(self, span: Span, offset: int) -> None:
         """Bare code may have been cut off where only an early exit follows."""
@@ -190,7 +197,7 @@ class Discovery:
 
     def _trim(self, frame: Frame) -> None:
         """End each span where another, found later, starts inside it."""
-        for span in frame.spans.values():
+        for span in frame.spans.values:
             instructions = span.instructions
             for position in range(1, len(instructions)):
                 other = frame.spans.get(instructions[position].address)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from gcn2spv.gcn.instruction import Instruction
 from gcn2spv.ir.graph import Block, Function, link
 from gcn2spv.lift.control.code import Region
@@ -48,9 +50,9 @@ class Program:
         self.function = Function(stage)
         self.main = main
         self.spans: list[Span] = []  # by block number
-        self.traits = 0
+        self.traits: i64 = 0
         self.instruction_count = 0
-        self.vgpr_count = 0  # up to the last one written
+        self.vgpr_count: i64 = 0  # up to the last one written
         self.exports: list[Instruction] = []
         self.start = self.add([], None)
         self.end = self.add([], None)

@@ -30,7 +30,7 @@ _BY_LEVEL: Final = 3
 @lifts(*_VARIANTS)
 def lift_sample(w: Wave, inst: Instruction) -> None:
     variant = _VARIANTS[inst.op.name]
-    guess = _guess(w, inst, variant) if w.context.shader.partial else _NO_GUESS
+    guess = _guess(w, inst, variant) if w.context.partial else _NO_GUESS
     format_bits = views.FORMAT_BITS if variant.compares else 0
     word3 = views.selector_bits(views.wanted_channels(inst)) if variant.compares and not variant.gathers else 0
     images = find_images(w, inst, guess, format_bits, word3)

@@ -99,7 +99,9 @@ def _offset(w: Wave, inst: Instruction) -> Node:
 
 def _read_uniforms(w: Wave, inst: Instruction, choice: Choice, first: int) -> None:
     resource = w.resources.bind(choice, "uniform_buffer", CONSTANTS)
-    w.resources.tracer.constants.setdefault(resource.number, choice.words)  # later ones may depend on this load
+    constants = w.resources.tracer.constants
+    if constants.get(resource.number) is None:  # later words may depend on this load
+        constants.put(resource.number, choice.words)
     for dword in range(inst.dst_count):
         w.set_sgpr(inst.dst + dword, w.b.read(ops.UNIFORM, resource, WORD, imm=first + dword))
 

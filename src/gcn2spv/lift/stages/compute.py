@@ -48,8 +48,9 @@ def start(w: Wave, sgprs: list[Node], ordered: bool, phased: bool) -> list[Node]
     else:
         ids = _vector_input(w, interface.WORKGROUP_ID)
         w.group_index = b.add(ids[0], b.mul(counts[0], b.add(ids[1], b.mul(counts[1], ids[2]))))
+    full_size = group_size(context)
     sizes: list[Node] = []
-    for axis, full in enumerate(group_size(context)):
+    for axis, full in enumerate(full_size):
         partial = min(context.register(_SIZE_REGISTERS[axis], 16, 16) or full, full)
         last = b.false if partial == full else b.eq(b.add(ids[axis], b.const(1)), counts[axis])
         sizes.append(b.select(last, b.const(partial), b.const(full)))
@@ -71,7 +72,7 @@ def start(w: Wave, sgprs: list[Node], ordered: bool, phased: bool) -> list[Node]
         sgprs.append(w.scratch_offset)
     derived = _coordinates(w, thread, sizes)
     launched: list[Node] = []
-    for axis, full in enumerate(group_size(context)[: min(enables >> 4, 2) + 1]):
+    for axis, full in enumerate(full_size[: min(enables >> 4, 2) + 1]):
         launched.append(b.bounded(b.pure(ops.THREAD_ID, derived[axis], imm=axis), (1 << (full - 1).bit_length()) - 1))
     return launched
 

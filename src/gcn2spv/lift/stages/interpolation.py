@@ -163,7 +163,7 @@ def _first_step(w: Wave, inst: Instruction) -> None:
     if value is NONE and _is_raw(w, control):
         _declare_raw(w, _port(w, inst, control), _way_behind(w, i))
         value = _step(w, inst, control, _P10, i, _parameter(w, inst, control, _P0))
-        w.interface.first_steps[value.number << 8 | _name(inst)] = i
+        w.interface.first_steps[int(value.number) << 8 | _name(inst)] = i
     w.set_vgpr(inst.dst, w.b.pure(ops.FIRST_STEP, i, imm=_name(inst)) if value is NONE else value)
 
 
@@ -175,7 +175,7 @@ def _second_step(w: Wave, inst: Instruction) -> None:
     if first.op is ops.FIRST_STEP and first.imm == _name(inst):
         i = first.a
     else:
-        i = w.interface.first_steps.get(first.number << 8 | _name(inst), NONE)
+        i = w.interface.first_steps.get(int(first.number) << 8 | _name(inst), NONE)
     code, value = w.interface.weights.get(i.number, -1), NONE
     if code & 3 == 0 and code >> 2 != PULL_MODEL and w.interface.weights.get(j.number, -1) == code + 1:
         port = _port(w, inst, control)

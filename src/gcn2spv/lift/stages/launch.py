@@ -1,9 +1,10 @@
 """Fills the registers as the hardware does when it launches a wave."""
 
-from typing import Final
+from typing import Final, get_args
 
 from gcn2spv.errors import UnsupportedError
 from gcn2spv.gcn.instruction import EXEC, VGPR
+from gcn2spv.gcn.registers import program_register
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Node
 from gcn2spv.lift.context import Context
@@ -13,31 +14,31 @@ from gcn2spv.lift.scalar import mode
 from gcn2spv.lift.stages import compute, geometry, pixel, tessellation, vertex
 from gcn2spv.lift.stages.link import Link
 from gcn2spv.lift.wave import MODE, VALID, Wave
+from gcn2spv.plan import expressions
+from gcn2spv.shader import Stage
 
 _LAUNCHED_VGPRS: Final = {"cs": 3, "ps": 24}
+_RSRC1: Final = {stage: program_register(stage, "RSRC1") for stage in get_args(Stage)}
+_RSRC2: Final = {stage: program_register(stage, "RSRC2") for stage in get_args(Stage)}
 _NO_PLAIN_VS: Final = 0xC0  # VS_EN: it is a domain shader or a copy shader
-
-
-def _program_register(stage: str, number: int) -> str:
-    return f"COMPUTE_PGM_RSRC{number}" if stage == "cs" else f"SPI_SHADER_PGM_RSRC{number}_{stage.upper()}"
 
 
 def vgprs(context: Context, program: Program) -> int:
     count = max(program.vgpr_count, _LAUNCHED_VGPRS.get(context.stage, 8))
     if program.traits & traits.INDEXES_REGISTERS:
-        return max(count, 4 * context.register(_program_register(context.stage, 1), 0, 6) + 4)
+        return max(count, 4 * context.register(_RSRC1[context.stage], 0, 6) + 4)
     return count
 
 
 def start(w: Wave, program: Program, partly_filled: bool, phased: bool) -> None:
     context, b = w.context, w.b
     w.exports = program.exports
-    modes = context.register(_program_register(context.stage, 1), 12, 12)
+    modes = context.register(_RSRC1[context.stage], 12, 12)
     w.slots[MODE] = b.const(modes & 0xFF | modes >> 1 & 0x100 | modes >> 2 & 0x200)
     mode.follow(w, w.slots[MODE].imm)
     w.slots[VALID] = b.true
-    user_count = min(context.register(_program_register(context.stage, 2), 1, 5), 16)
-    sgprs = [b.pure(ops.HOST, imm=context.rows.add("user", index)) for index in range(user_count)]
+    user_count = min(context.register(_RSRC2[context.stage], 1, 5), 16)
+    sgprs = [b.pure(ops.HOST, imm=context.rows.add_coded(expressions.USER, index, 0, 0)) for index in range(user_count)]
     present = b.pure(ops.PRESENT) if partly_filled else b.true
     w.set_mask(EXEC, present)
     if context.stage == "cs":
