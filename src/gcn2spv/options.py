@@ -52,7 +52,7 @@ _DESKTOP = _APPLE | {
     "shaderTessellationAndGeometryPointSize",
     "transformFeedback",
 }
-FEATURES = _DESKTOP | {"fragmentShaderBarycentric", "shaderStencilExport"}
+FEATURES = _DESKTOP | {"fragmentShaderBarycentric", "robustBufferAccess2", "shaderStencilExport"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -138,7 +138,7 @@ class _Pipeline:
         rings = 0 if link is None else len(link.rings)
         w = self.lifter.lift()
         function = w.b.function
-        w.b.reuse = False
+        w.b.stop_reusing()
         if link is not None:
             if (link.role == "gs" and copy_shader.learn_counts(link)) or (link.doubted and len(link.rings) > rings):
                 return self._lift_again(w)

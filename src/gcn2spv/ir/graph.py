@@ -101,7 +101,7 @@ class Block:
 
     def __init__(self, number: i32) -> None:
         self.number = number  # position in `Function.by_number`; never changes
-        self.phis: list[Node] = []  # their `args` follow `predecessors`
+        self.phis = NO_NODES  # their `args` follow `predecessors`
         self.nodes: list[Node] = []
         self.flags: i32 = 0  # at least those of its nodes' operations, so that a pass can skip it
         self.condition = NONE
@@ -156,7 +156,7 @@ class Function:
         self.blocks: list[Block] = []
         self.loops: list[Loop] = []
         self.places: list[Place] = []
-        self.every_phi: list[Node] = []
+        self.has_phis = False  # or had
         self.waves = 1  # in a workgroup
         self.stamp: i32 = 0  # for `Node.mark`
         self.execution_model = 0
@@ -178,12 +178,20 @@ class Function:
 
     def release(self) -> None:
         """Cut the cycles, so that reference counts free everything and the collector has no work."""
-        for phi in self.every_phi:
-            phi.args = NO_NODES
-            phi.forward = None
         for block in self.by_number:
+            for phi in block.phis:
+                phi.args = NO_NODES
+                phi.forward = None
             block.successors = block.predecessors = _NO_BLOCKS
             block.dominator = block.merge = block.continues_at = None
+
+
+def add_phi(block: Block, phi: Node) -> None:
+    """Most blocks have none, and share one empty list."""
+    if block.phis:
+        block.phis.append(phi)
+    else:
+        block.phis = [phi]
 
 
 def link(source: Block, target: Block) -> None:

@@ -22,6 +22,7 @@ _LOW: Final = 1
 _HIGH: Final = 2
 _SAMPLES: Final = 3
 _BUCKETS: Final = 256
+_MOST_REMEMBERED: Final = 4096  # conjunctions; old ones are seldom asked for, and more would leave the cache
 
 
 @final
@@ -138,7 +139,9 @@ class Logic:
         if len(self._unique) == 0:
             self._grow()
         at = self._entry(a, b)
-        return self._conjunctions[at + 1] if self._conjunctions[at] == (a << 31 | b) else _TOO_HARD
+        if self._conjunctions[at] != (a << 31 | b):
+            return _TOO_HARD
+        return self._conjunctions[at + 1]
 
     def _memorise(self, a: i64, b: i64, result: i64) -> None:
         at = self._entry(a, b)
@@ -178,7 +181,8 @@ class Logic:
         old = self._unique
         size: i64 = 4 * len(old) if len(old) else _BUCKETS
         self._unique = vec[i64]([0] * size)
-        self._conjunctions = vec[i64]([0] * (2 * size))
+        if size <= _MOST_REMEMBERED:
+            self._conjunctions = vec[i64]([0] * (2 * size))
         self._room = size // 2 - len(old) // 2
         for function in old:
             if function:

@@ -2,14 +2,15 @@
 
 from typing import Final
 
-from librt.vecs import vec
+from librt.vecs import extend, vec
 from mypy_extensions import i32, i64
 
-from gcn2spv.ir.graph import NONE, Block, Function, Node
+from gcn2spv.ir.graph import NONE, Block, Function, Node, add_phi
 from gcn2spv.ir.logic import ALWAYS, NEVER, Logic
 from gcn2spv.ir.ops import BOOL_CONST, COMMUTES, CONST, DOUBLE_CONST, GET, PHI, SET, Op
 from gcn2spv.ir.places import Place, Variable
 from gcn2spv.ir.types import BOOL, FROM_OPERANDS
+from gcn2spv.tables import Map
 
 _EVERYWHERE: Final = -1  # the block of a constant
 
@@ -19,13 +20,14 @@ class Numbering:
         self.function = function
         self.block = function.blocks[0]
         self.address: i32 = -1  # given to new nodes
-        self.reuse = True  # off once passes have moved things
+        self._reuses = True
         self.logic = Logic()
-        size = 128
-        while size < 2 * expected_nodes:
-            size *= 2
-        self._table = vec[Node]([NONE] * size)
-        self._room: i64 = size // 8 * 5
+        self._constants: Map[Node] = Map()
+        # Most values are the first to be made from their newest operand. Filing those under its number keeps a
+        # large shader's searches in the cache. The others go to a hash table.
+        self._first_made = vec[Node]([NONE] * (expected_nodes + 64))
+        self._others = vec[Node]([NONE] * 64)
+        self._room: i64 = 40
         self.count: i32 = 2
         self.false = Node(BOOL_CONST, 1, _EVERYWHERE, 0, NONE, NONE, NONE)
         self.false.bits = NEVER
@@ -36,13 +38,12 @@ class Numbering:
     def const(self, value: int) -> Node:
         """A word. A negative value wraps."""
         value &= 0xFFFFFFFF
-        slot = self._slot(CONST, value, NONE, NONE, NONE)
-        node = self._table[slot]
-        if node is NONE:
+        node = self._constants.get(value)
+        if node is None:
             self.count += 1
             node = Node(CONST, self.count, _EVERYWHERE, value, NONE, NONE, NONE)
             node.bits = value
-            self._remember(slot, node)
+            self._constants.put(value, node)
         return node
 
     def double(self, low: int, high: int) -> Node:
@@ -56,13 +57,22 @@ class Numbering:
         """The value of `op`, with no folding."""
         if op.flags & COMMUTES and (a.op is CONST or (a.number > b.number and b.op is not CONST)):
             a, b = b, a
-        slot = self._slot(op, imm, a, b, c)
-        node = self._table[slot]
-        if node is not NONE and self.is_available(node):
-            return node
-        node = self.append(op, a, b, c, imm)
-        self._remember(slot, node)
+        if not self._reuses:
+            return self.append(op, a, b, c, imm)
+        newest = i64(max(max(a.number, b.number), c.number))
+        while newest >= len(self._first_made):
+            self._first_made = extend(self._first_made, vec[Node]([NONE] * len(self._first_made)))
+        node = self._first_made[newest]
+        if node is not NONE and not _is_same(node, op, imm, a, b, c):
+            return self._other(op, imm, a, b, c)
+        if node is NONE or not self.is_available(node):
+            node = self._first_made[newest] = self.append(op, a, b, c, imm)
         return node
+
+    def stop_reusing(self) -> None:
+        """For passes, which move nodes. The tables go, so that dead nodes are freed as they are found."""
+        self._reuses = False
+        self._first_made = self._others = vec[Node]()
 
     def read(self, op: Op, place: Place, kind: i32, a: Node = NONE, c: Node = NONE, imm: int = 0) -> Node:
         """A value of type `kind` from a place that never changes."""
@@ -120,34 +130,41 @@ class Numbering:
         node.args = args
         if kind == BOOL:
             node.bits = self.logic.fresh()
-        block.phis.append(node)
-        self.function.every_phi.append(node)
+        add_phi(block, node)
+        self.function.has_phis = True
         return node
 
     def is_available(self, node: Node) -> bool:
         if node.block == _EVERYWHERE:
             return True
-        if not self.reuse:
+        if not self._reuses:
             return False
         return node.block == self.block.number or self.function.by_number[node.block].dominates(self.block)
 
-    def _slot(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> i64:
-        last: i64 = len(self._table) - 1
-        mixed = i64(op.index) * 7919 + i64(a.number) * 40503 + i64(b.number) * 9973 + i64(c.number) * 613 + imm
-        slot = (((mixed ^ mixed >> 17) & 0xFFFFFFF) * 0x9E3779B1 >> 28) & last  # within 63 bits in both builds
-        while True:
-            node = self._table[slot]
-            if node is NONE or (node.op is op and node.a is a and node.b is b and node.imm == imm and node.c is c):
-                return slot
-            slot = (slot + 1) & last
-
-    def _remember(self, slot: i64, node: Node) -> None:
-        self._table[slot] = node
+    def _other(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> Node:
+        slot = self._slot(op, imm, a, b, c)
+        node = self._others[slot]
+        if node is not NONE and self.is_available(node):
+            return node
+        node = self._others[slot] = self.append(op, a, b, c, imm)
         self._room -= 1
         if self._room == 0:
-            old = self._table
-            self._table = vec[Node]([NONE] * (4 * len(old)))
+            old = self._others
+            self._others = vec[Node]([NONE] * (4 * len(old)))
             self._room = len(old)
             for kept in old:
                 if kept is not NONE:
-                    self._table[self._slot(kept.op, kept.imm, kept.a, kept.b, kept.c)] = kept
+                    self._others[self._slot(kept.op, kept.imm, kept.a, kept.b, kept.c)] = kept
+        return node
+
+    def _slot(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> i64:
+        last: i64 = len(self._others) - 1
+        mixed = i64(op.index) * 7919 + i64(a.number) * 40503 + i64(b.number) * 9973 + i64(c.number) * 613 + imm
+        slot = (((mixed ^ mixed >> 17) & 0xFFFFFFF) * 0x9E3779B1 >> 28) & last  # within 63 bits in both builds
+        while self._others[slot] is not NONE and not _is_same(self._others[slot], op, imm, a, b, c):
+            slot = (slot + 1) & last
+        return slot
+
+
+def _is_same(node: Node, op: Op, imm: int, a: Node, b: Node, c: Node) -> bool:
+    return node.op is op and node.a is a and node.b is b and node.imm == imm and node.c is c

@@ -152,9 +152,7 @@ FENCE: Final = Op("fence", "-", flags=EFFECT)  # orders the wave's accesses, as 
 # State that is fixed for the draw
 HOST: Final = Op("host", "w", level=GROUP)  # row imm of the plan, through the parameter block
 UNIFORM: Final = Op("uniform", "w", level=GROUP)  # dword imm of a uniform buffer
-SCALAR_LOAD: Final = Op(
-    "scalar_load", "u:u-u", flags=READS_FIXED
-)  # dword a of a buffer; c picks from an array
+SCALAR_LOAD: Final = Op("scalar_load", "u:u-u", flags=READS_FIXED)  # dword a of a buffer; c picks from an array
 
 # The interface. `place` is a Port, and a is the index into an arrayed one.
 INPUT: Final = Op("input", "w:u", level=LANE)

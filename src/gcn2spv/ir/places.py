@@ -46,6 +46,7 @@ class Resource(Place):
         self.writes = False
         self.coherent = False
         self.aliased = False
+        self.robust = False  # an access may lie outside the binding
         self.members: dict[int, str] = {}  # names by byte offset
         self.declared: list[Member] = []  # of CONSTANTS
         self.layout = Table()  # by dword, the position in `declared`

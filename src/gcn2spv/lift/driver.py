@@ -58,6 +58,7 @@ class Lifter:
                 if self._settle_jumps(wave) and wave.resources.settle_loops():
                     if not self._phases_postponed:
                         self.jumps.record_code()
+                        self.jumps.main.forget_instructions()
                         return wave
                     self.phased, context.loop_candidates, context.loop_writes = True, {}, {}
             program.function.release()

@@ -55,6 +55,7 @@ class Wave:
             self.slots[slot] = builder.false
         self.exec = builder.true  # always the lane view of EXEC
         self.strict = context.options.strict_floats
+        self.robust_buffers = context.has("robustBufferAccess2")
         # The float mode, which the launch sets
         self.flushes = True  # 32-bit denormals
         self.flushes_doubles = False

@@ -6,7 +6,7 @@ from gcn2spv import limits
 from gcn2spv.errors import LimitError, UnsupportedError
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import Function, Node
-from gcn2spv.ir.places import CONSTANTS, DEVICE, IMAGE, SAMPLER, TEXELS, Member, Resource
+from gcn2spv.ir.places import CONSTANTS, DEVICE, IMAGE, LDS_SPACE, SAMPLER, TEXELS, Member, Resource
 from gcn2spv.ir.types import FLOAT, UINT
 from gcn2spv.lift.wave import Wave
 from gcn2spv.plan.model import Binding
@@ -35,10 +35,25 @@ def assign_bindings(w: Wave, constants: list[Node], has_barriers: bool) -> None:
             binding.name = place.name or _KIND_NAMES.get(place.kind, "buffer") + str(binding.binding)
             binding.reads, binding.writes = place.reads, place.writes
             plan.bindings.append(binding)
+    if function.stage == "cs":  # in a draw, a later stage may be the reader
+        _drop_unseen_coherence(function)
     if len(plan.bindings) > limits.BINDINGS:
         raise LimitError(f"more than {limits.BINDINGS} bindings", 0)
     if plan.attributes:
         plan.attributes = [each for each in plan.attributes if w.interface.ports[2 * each.location].used]
+
+
+def _drop_unseen_coherence(function: Function) -> None:
+    """Compilers put `glc` on plain stores. Making those visible at once is slow, and only a reader could tell."""
+    written: list[Resource] = []
+    for place in function.places:
+        if place.used and isinstance(place, Resource) and place.space != LDS_SPACE:
+            if place.reads and (place.coherent or place.writes):
+                return
+            if place.coherent:
+                written.append(place)
+    for resource in written:
+        resource.coherent = False
 
 
 def _add_to_group(groups: Map[list[Node]], key: int, node: Node) -> bool:

@@ -52,9 +52,18 @@ def _sweep(block: Block, live: i32) -> None:
     if kept_from:
         block.nodes = nodes[int(kept_from) :]
     if block.phis:
+        _sweep_phis(block, live)
+
+
+def _sweep_phis(block: Block, live: i32) -> None:
+    has_dead = False
+    for phi in block.phis:
+        if phi.mark != live:
+            phi.args, has_dead = NO_NODES, True  # it may be part of a cycle, which would outlive it
+    if has_dead:
         block.phis = [phi for phi in block.phis if phi.mark == live]
-        for phi in block.phis:
-            _mark_operands(phi, live)
+    for phi in block.phis:
+        _mark_operands(phi, live)
 
 
 def _mark_operands(node: Node, live: i32) -> None:

@@ -79,6 +79,9 @@ class _Folder:
         for block in function.blocks:
             block.nodes = []
             if self.turns > 1:
+                for phi in block.phis:
+                    if phi.level == LANE:
+                        phi.args = []  # it may be part of a cycle
                 block.phis = [phi for phi in block.phis if phi.level != LANE]
         for stretch in self.stretches:
             self.b.block = stretch.block

@@ -58,9 +58,8 @@ def find_obstacle(w: Wave, flags: int) -> Obstacle | None:
                         return Obstacle(reason, max(node.address, 0))
     if present is not NONE and not passenger.empty_lanes_stay_idle(b, present, steps):
         return Obstacle("lanes that hold no thread are switched on", 0)
-    unordered = (
-        ordering.find_unordered(b, w.group_threads <= 64) if function.stage == "cs" and flags & ops.WRITES else []
-    )
+    exchanges = function.stage == "cs" and flags & ops.WRITES != 0 and w.group_threads > 1
+    unordered = ordering.find_unordered(b, w.group_threads <= 64) if exchanges else []
     saved = [block.nodes for block in function.blocks]
     ordering.insert_before(b, ops.BARRIER, unordered)
     obstacle = _check_branches(w, steps)
@@ -96,7 +95,7 @@ def _check_branches(w: Wave, steps: int) -> Obstacle | None:
     if function.loops:
         flow.find_escapes(function)
     for block in branches:
-        join = regions.joins[block.position]
+        join = regions.join(block)
         votes = block.condition.op is ops.ANY
         if votes:
             steps = -1 if join is None else passenger.vote_is_private(b, block, join, steps)

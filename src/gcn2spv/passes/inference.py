@@ -18,7 +18,7 @@ _WANTS_UINT: Final = 1 << UINT
 
 def infer_types(function: Function) -> list[Node]:
     """Sets `type` and `wanted`. Returns the HOST and UNIFORM nodes, whose blocks are laid out next."""
-    if len(function.every_phi) > 0:
+    if function.has_phis:
         for block in function.blocks:
             for phi in block.phis:
                 if phi.type == WORD:

@@ -12,17 +12,22 @@ from typing import Final
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import NO_NODES, NONE, Block, Function, Node
-from gcn2spv.ir.memory_ops import LENGTH, STORE_BITS
+from gcn2spv.ir.memory_ops import LENGTH, LOAD, OUTSIDE, STORE_BITS, STORE_ROW
 from gcn2spv.ir.ops import Op
-from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, OWN_SPACE, Place, Port, Resource
-from gcn2spv.ir.types import LANE
+from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, OWN_SPACE, SHARED, Place, Port, Resource
+from gcn2spv.ir.types import LANE, SCALAR
 
 # Kinds of access; each kind of atomic has a bit above these
 _READ: Final = 1
 _WRITE: Final = 2
 _ACCESSES: Final = ops.READS | ops.WRITES | ops.READS_FIXED
 
-Pending = dict[int, int]  # the kinds of access since the last barrier, by place
+_DWORDS_SHIFT: Final = 52  # above all kinds
+_KINDS: Final = (1 << _DWORDS_SHIFT) - 1
+_ANY_DWORD: Final = -1
+_MOST_DWORDS: Final = 4096  # that are told apart
+
+Pending = dict[int, int]  # by place: the kinds of access since the last barrier, and a bit for each dword touched
 _NOTHING: Final[Pending] = {}
 
 
@@ -88,7 +93,8 @@ def _scan(block: Block, pending: Pending, buffers_too: bool, shared: set[int], s
             kind = _WRITE if flags & ops.WRITES else _READ
             if flags & ops.READS and flags & ops.WRITES and node.op is not STORE_BITS:
                 kind = 4 << node.imm % 48
-            earlier = pending.get(key, 0)
+            known, dwords = pending.get(key, 0), _dwords(node) << _DWORDS_SHIFT
+            earlier = known & _KINDS if known & dwords else 0
             if key < 0 and -key not in shared:
                 conflicts = kind != _WRITE and earlier & ~(kind | _READ) != 0
             else:
@@ -98,8 +104,33 @@ def _scan(block: Block, pending: Pending, buffers_too: bool, shared: set[int], s
                     node.mark = stamp
                     needy.append(node)
                 pending.clear()
-            pending[key] = pending.get(key, 0) | kind
+            pending[key] = pending.get(key, 0) | dwords | kind
             address = node.address
+
+
+def _dwords(access: Node) -> int:
+    """A bit for each dword of its place that an access may touch."""
+    place = access.place
+    if not isinstance(place, Resource) or (place.kind != BUFFER and place.kind != SHARED) or access.c is not NONE:
+        return _ANY_DWORD
+    index, first = access.a, 0
+    while True:
+        if index.op is ops.ADD and index.b.op is ops.CONST:
+            index, first = index.a, first + index.b.imm
+        elif _is_sent_outside(index):
+            index = index.b
+        else:
+            break
+    count = 4 if access.type > SCALAR or access.op is STORE_ROW else 1
+    if index.op is ops.CONST:
+        first += index.imm
+    else:
+        count += index.bits
+    return (1 << count) - 1 << first if first + count <= _MOST_DWORDS else _ANY_DWORD
+
+
+def _is_sent_outside(index: Node) -> bool:
+    return index.op is ops.SELECT and index.c.op is ops.CONST and index.c.imm == OUTSIDE
 
 
 def _shared_buffers(function: Function) -> set[int]:
@@ -112,19 +143,22 @@ def _shared_buffers(function: Function) -> set[int]:
             if isinstance(place, Resource) and place.writes and (place.kind == BUFFER or place.kind == DEVICE):
                 if node.op is LENGTH:
                     continue
-                record = _record(node.a)
+                record = _record(node.a, node.op is LOAD and not place.robust)
                 known = records.setdefault(place.number, record)
                 if record is NONE or known is not record or (place.reads and not _is_own(record)):
                     shared.add(place.number)
     return shared
 
 
-def _record(index: Node) -> Node:
-    """An index without its range check, and without the constants that pick a field of a record."""
+def _record(index: Node, has_fallback: bool) -> Node:
+    """An index without its range check, and without the constants that pick a field of a record.
+
+    A load that `has_fallback` reads dword 0 where it is out of range. Any further select is the program's own.
+    """
     field = 0
     while True:
-        if index.op is ops.SELECT and index.c.op is ops.CONST:
-            index = index.b
+        if _is_sent_outside(index) or (has_fallback and index.op is ops.SELECT and index.c.bits == 0):
+            index, has_fallback = index.b, False
         elif index.op is ops.ADD and index.b.op is ops.CONST:
             index, field = index.a, field + index.b.imm
         else:

@@ -144,7 +144,7 @@ def keep_barriers_uniform(b: Builder) -> None:
     steps = _STEPS_PER_NODE * b.count
     skips = [block for block in function.blocks if block.condition.level != GROUP and regions.needs_company(block)]
     for block in skips:
-        join = regions.joins[block.position]
+        join = regions.join(block)
         is_skip = block.condition.op is ops.ANY and regions.span(block)[0] > block.position
         steps = passenger.vote_is_private(b, block, join, steps) if is_skip and join is not None else -1
         if steps < 0:

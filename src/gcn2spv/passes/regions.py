@@ -12,7 +12,7 @@ class Regions:
 
     def __init__(self, function: Function) -> None:
         self.function = function
-        self.joins = flow.post_dominators(function)
+        self._joins: list[Block | None] = []  # by position; found on first use
         self._together = [0]  # before each position: how many blocks need a whole quad or workgroup
         for block in function.blocks:
             found = 0
@@ -23,9 +23,15 @@ class Regions:
                         break
             self._together.append(self._together[-1] + found)
 
+    def join(self, branch: Block) -> Block | None:
+        """The first block that all paths from it come through."""
+        if not self._joins:
+            self._joins = flow.post_dominators(self.function)
+        return self._joins[branch.position]
+
     def span(self, branch: Block) -> tuple[int, int]:
         """From the first position up to the last, exclusive. It starts at or before `branch` if that can repeat."""
-        join = self.joins[branch.position]
+        join = self.join(branch)
         first, end = branch.position + 1, len(self.function.blocks) if join is None else join.position
         loop = branch.loop
         while loop is not None:
@@ -43,5 +49,7 @@ class Regions:
 
     def needs_company(self, branch: Block) -> bool:
         """Whether a barrier or a derivative depends on the branch."""
+        if self._together[-1] == 0:
+            return False
         first, end = self.span(branch)
         return self._together[end] > self._together[first]

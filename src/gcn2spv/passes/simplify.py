@@ -17,16 +17,18 @@ _SWEEPS: Final = 4  # each settles the masks of one more loop phi
 
 
 def simplify(b: Builder) -> None:
-    function = b.function
     for _ in range(_SWEEPS):
-        _sweep(b)
-        pruned = cut_untaken_edges(b)
-        if not pruned and not (function.loops and _settle_headers(b)):
+        for section in flow.sections(b.function):
+            for _ in range(_SWEEPS):
+                _sweep(b, section)
+                if section[0].loop is None or not _settle_headers(b, section):
+                    break
+        if not cut_untaken_edges(b):
             break
 
 
-def _sweep(b: Builder) -> None:
-    for block in b.function.blocks:
+def _sweep(b: Builder, blocks: list[Block]) -> None:
+    for block in blocks:
         above = block.dominator
         if above is None:
             block.facts = ALWAYS
@@ -127,10 +129,11 @@ def _settle_logic(b: Builder, node: Node, facts: int) -> None:
                 node.op, node.a, node.b, node.bits = ops.NEGATE, inverse, NONE, inverse.bits ^ 1
 
 
-def _settle_headers(b: Builder) -> bool:
+def _settle_headers(b: Builder, blocks: list[Block]) -> bool:
     changed = False
-    for loop in b.function.loops:
-        changed = _settle_phis(b, b.function.blocks[loop.first]) or changed
+    for block in blocks:
+        if block.is_header():
+            changed = _settle_phis(b, block) or changed
     return changed
 
 

@@ -11,7 +11,7 @@ from gcn2spv import limits
 from gcn2spv.errors import LimitError
 from gcn2spv.ir import flow, ops
 from gcn2spv.ir.builder import Builder
-from gcn2spv.ir.graph import Block, Loop, Node, current, link, update_operands
+from gcn2spv.ir.graph import Block, Loop, Node, add_phi, current, link, update_operands
 from gcn2spv.ir.places import Variable
 from gcn2spv.ir.types import BOOL, GROUP, UINT, VOID
 
@@ -32,6 +32,7 @@ class _Path:
         self.target = target
         self.values = values
         self.pending = pending  # positions
+        self.side = -1  # if not -1, `tail` ends in a branch, and this is the side of it
 
 
 @final
@@ -40,14 +41,21 @@ class _Task:
         self.kind = kind
         self.block = block  # of the old graph to visit or follow; else the construct's header in the new one
         self.other: _Path | None = None  # the side of an if that is not being built
-        self.loop: Loop | None = None
+
+
+@final
+class _OpenLoop:
+    def __init__(self, loop: Loop, entering: list[Node], has_one_exit: bool) -> None:
+        self.loop = loop
+        self.entering = entering  # the first operand of each phi
+        self.has_one_exit = has_one_exit
         self.continues: list[_Path] = []
         self.breaks: list[_Path] = []
 
 
 def structure(b: Builder) -> None:
     function = b.function
-    if all(len(block.successors) < 2 for block in function.blocks) and not function.loops and not function.every_phi:
+    if all(len(block.successors) < 2 for block in function.blocks) and not function.loops and not function.has_phis:
         entry = function.blocks[0]
         for block in function.blocks[1:]:
             entry.nodes += block.nodes
@@ -56,9 +64,9 @@ def structure(b: Builder) -> None:
         return
     _unfold_first_turns(b)
     _store_escapes(b)
-    function.blocks = _Structurer(b).run()
-    function.loops = []
-    for block in function.blocks:
+    structurer = _Structurer(b)
+    function.blocks, function.loops = structurer.run(), []
+    for block in function.blocks if structurer.replaced_phis else []:
         block.condition = current(block.condition)
         for phi in block.phis:
             update_operands(phi)
@@ -139,8 +147,9 @@ class _Structurer:
         self.old = b.function.blocks
         self.new: list[Block] = []
         self.tasks: list[_Task] = []
-        self.loops: list[_Task] = []
+        self.loops: list[_OpenLoop] = []
         self.depth = 0
+        self.replaced_phis = False
         self.path: _Path | None = None
         self.next = Variable()
         self.variables: dict[int, Variable] = {}  # by phi
@@ -204,9 +213,13 @@ class _Structurer:
             tail = self._begin_loop(block, tail, values)
         else:
             for position, phi in enumerate(block.phis):
-                phi.forward = values[position]
-                current(phi).wanted |= phi.wanted
-        tail.nodes += block.nodes
+                if values[position] is not phi:
+                    phi.forward, self.replaced_phis = values[position], True
+                    current(phi).wanted |= phi.wanted
+        if tail.nodes:
+            tail.nodes += block.nodes
+        else:
+            tail.nodes = block.nodes
         self._push_followers(block.position)
         if len(block.successors) == 2:
             self._branch(block, tail)
@@ -233,14 +246,16 @@ class _Structurer:
         if self._leaves(target):
             self.path = None
             if not _is_bare_end(target):
-                task = self.loops[-1]
-                assert task.loop is not None
-                (task.continues if target.position == task.loop.first else task.breaks).append(path)
+                inside = self.loops[-1]
+                (inside.continues if target.position == inside.loop.first else inside.breaks).append(path)
         elif not self.follows[target.position]:
             self.tasks.append(_Task(_VISIT, target))
 
     def _branch(self, block: Block, tail: Block) -> None:
         tail.condition, tail.address = block.condition, block.address
+        if self._is_plain_jump(block.successors[0]) or self._is_plain_jump(block.successors[1]):
+            self._branch_plainly(block, tail)
+            return
         paths = [self._edge(block, side, self._after(tail)) for side in range(2)]
         for side in range(2):
             if self._leaves(block.successors[side]):  # the other side goes on after the if, not inside it
@@ -252,6 +267,28 @@ class _Structurer:
         self._begin_if(tail, paths[1])
         self._start(paths[0].tail)
         self._go(paths[0])
+
+    def _is_plain_jump(self, target: Block) -> bool:
+        """Whether an edge is a continue or a break that will never have to name its target."""
+        if not self.loops or _is_bare_end(target):
+            return False
+        inside = self.loops[-1]
+        return target.position == inside.loop.first or (inside.has_one_exit and not inside.loop.holds(target))
+
+    def _branch_plainly(self, block: Block, tail: Block) -> None:
+        """Such an edge needs no block of its own, and its branch no merge. `tail` stands in until it is linked."""
+        tail.successors = [tail, tail]
+        staying: _Path | None = None
+        for side in range(2):
+            if self._is_plain_jump(block.successors[side]):
+                path = self._edge(block, side, tail)
+                path.side = side
+                self._go(path)
+            else:
+                following = tail.successors[side] = self._start(self.b.function.new_block())
+                following.predecessors.append(tail)
+                staying = self._edge(block, side, following)
+        self._go(staying)
 
     def _begin_if(self, header: Block, otherwise: _Path) -> None:
         self._nest(header.address)
@@ -284,9 +321,7 @@ class _Structurer:
         merge.unreachable = not paths
         target = paths[0].target if paths else None
         if target is not None and all(path.target is target for path in paths):
-            values: list[Node] = []
-            for position, phi in enumerate(target.phis):
-                values.append(self._phi(merge, phi, [path.values[position] for path in paths]))
+            values = paths[0].values if len(paths) == 1 else self._merge_values(merge, target, paths)
             self.path = _Path(merge, target, values, _NO_BLOCKS)
         else:
             pending: set[int] = set()
@@ -294,15 +329,30 @@ class _Structurer:
                 pending |= self._name_target(path)
             self.path = _Path(merge, None, [], pending) if paths else None
         for path in paths:
-            link(path.tail, merge)
+            if path.side < 0:
+                link(path.tail, merge)
+            else:
+                path.tail.successors[path.side] = merge
+                merge.predecessors.append(path.tail)
         return merge
 
-    def _phi(self, block: Block, like: Node, values: list[Node]) -> Node:
-        if all(value is values[0] for value in values):
-            return values[0]
-        phi = self.b.phi(block, like.type, GROUP, values)
-        phi.wanted = like.wanted
-        return phi
+    def _merge_values(self, merge: Block, target: Block, paths: list[_Path]) -> list[Node]:
+        """If `target` comes next, its own phis move here."""
+        following = self.tasks[-1] if self.tasks else None
+        moves = following is not None and following.kind == _FOLLOW and following.block is target
+        merged: list[Node] = []
+        for position, phi in enumerate(target.phis):
+            values = [path.values[position] for path in paths]
+            if all(value is values[0] for value in values):
+                merged.append(values[0])
+            elif moves and not target.is_header():
+                phi.args, phi.block = values, merge.number
+                add_phi(merge, phi)
+                merged.append(phi)
+            else:
+                merged.append(self.b.phi(merge, phi.type, GROUP, values))
+                merged[-1].wanted = phi.wanted
+        return merged
 
     def _name_target(self, path: _Path) -> set[int]:
         b, target = self.b, path.target
@@ -344,39 +394,35 @@ class _Structurer:
     def _begin_loop(self, block: Block, tail: Block, values: list[Node]) -> Block:
         self._nest(block.address)
         header = self._start(self._after(tail))
-        for position, phi in enumerate(block.phis):
-            phi.forward = self.b.phi(header, phi.type, GROUP, [values[position]])
-            phi.forward.wanted = phi.wanted
+        header.phis = block.phis
         self._push_followers(~block.position)
-        task = _Task(_END_LOOP, header)
-        task.loop = block.loop
-        self.tasks.append(task)
-        self.loops.append(task)
+        self.tasks.append(_Task(_END_LOOP, header))
+        assert block.loop is not None
+        self.loops.append(_OpenLoop(block.loop, values, _has_one_exit(self.old, block.loop)))
         return self._start(self._after(header))
 
     def _end_loop(self, task: _Task) -> None:
-        header, loop, path = task.block, task.loop, self.path
-        assert loop is not None
+        header, inside, path = task.block, self.loops.pop(), self.path
+        loop = inside.loop
         original = self.old[loop.first]
         if path is not None and loop.first in path.pending and len(path.pending) > 1:
             again, others = self._split(path, loop.first)
             self._start(again.tail)
             path.tail.merge = self._start(others.tail)
-            task.continues.append(again)
-            task.breaks.append(others)
+            inside.continues.append(again)
+            inside.breaks.append(others)
         elif path is not None:
-            (task.continues if loop.first in path.pending else task.breaks).append(path)
-        header.continues_at = self._join(
-            [_Path(each.tail, original, self._arrive(each, original), _NO_BLOCKS) for each in task.continues]
-        )
+            (inside.continues if loop.first in path.pending else inside.breaks).append(path)
+        for each in inside.continues:
+            each.values, each.target = self._arrive(each, original), original
+        header.continues_at = self._join(inside.continues)
         continued = self.path  # narrowing `self.path` itself would outlast the next join once compiled
         assert continued is not None
         link(header.continues_at, header)
         for position, phi in enumerate(header.phis):
-            phi.args.append(continued.values[position])
+            phi.args, phi.block = [inside.entering[position], continued.values[position]], header.number
         self.depth -= 1
-        self.loops.pop()
-        header.merge = self._join(task.breaks)
+        header.merge = self._join(inside.breaks)
         self._go(self.path)
 
 

@@ -32,7 +32,7 @@ def find_uniform_values(function: Function, b: Builder) -> bool:
 def _set_levels(function: Function) -> None:
     """Optimistic: a phi is uniform until an operand or a branch shows otherwise."""
     sections = flow.sections(function)
-    regions = Regions(function) if _waves_may_meet(function) and len(function.every_phi) > 0 else None
+    regions = Regions(function) if _waves_may_meet(function) and function.has_phis else None
     parted = [False] * len(function.blocks)  # waves of one group may come here by different paths
     while True:
         for section in sections:
@@ -85,7 +85,7 @@ def _parted_blocks(regions: Regions) -> list[bool]:
             first, end = regions.span(block)
             opened[first] += 1
             opened[end] -= 1
-            join = regions.joins[block.position]
+            join = regions.join(block)
             if join is not None:
                 parted[join.position] = True
     depth = 0

@@ -33,6 +33,8 @@ def declare_binding(code: Code, resource: Resource, storage: int, type_id: int) 
             module.decorate(variable, spirv.COHERENT)
         if resource.aliased:
             module.decorate(variable, spirv.ALIASED)
+        if resource.robust:
+            module.need_feature("robustBufferAccess2")
         if resource.writes:
             need_stores(code)
     return variable

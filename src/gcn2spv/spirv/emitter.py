@@ -154,8 +154,11 @@ class _Emitter:
             return
         kind, arity = node.type, op.arity
         a = code.value(node.a, kind if op.a_type == SAME else op.a_type)
-        b = code.value(node.b, kind if op.b_type == SAME else op.b_type) if arity > 1 else 0
-        c = code.value(node.c, kind if op.c_type == SAME else op.c_type) if arity > 2 else 0
+        b = c = a
+        if arity > 1:
+            b = code.value(node.b, kind if op.b_type == SAME else op.b_type)
+        if arity > 2:
+            c = code.value(node.c, kind if op.c_type == SAME else op.c_type)
         body = code.body
         if op.glsl:
             node.id = code.start(12, self.module.type(kind), arity + 2)

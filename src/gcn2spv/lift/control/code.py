@@ -38,11 +38,17 @@ class Region:
             raise MalformedError("the code ends here, before any s_endpgm", offset)
         found = self._decoded[offset >> 2]
         if found is None:
-            following = i64(read_u32_le(data, offset + 4)) if offset + 4 < len(data) else NO_WORD
+            following: i64 = NO_WORD
+            if offset + 4 < len(data):
+                following = i64(read_u32_le(data, offset + 4))
             found = self._decoded[offset >> 2] = decode_words(i64(read_u32_le(data, offset)), following, offset)
             if offset >= self.end:
                 self.end = offset + found.size
         return found
+
+    def forget_instructions(self) -> None:
+        """Their memory then serves the passes."""
+        self._decoded = [None] * len(self._decoded)
 
     def code(self) -> bytes:
         return self._data[: self.end]

@@ -43,16 +43,35 @@ def below(b: Builder, value: Node, limit: Node) -> Node:
     return b.ult(value, limit)
 
 
+def is_robust(w: Wave, cell: Cell) -> bool:
+    """Whether the host reads 0 outside the cell's binding, and drops stores there."""
+    return w.robust_buffers and cell.resource.kind == BUFFER
+
+
+def index_or_outside(w: Wave, cell: Cell) -> Node:
+    """For a robust cell. One select then does for the whole access, where each dword would need its own."""
+    b = w.b
+    cell.resource.robust = True
+    return b.add(b.select(cell.ok, cell.index, b.const(memory_ops.OUTSIDE)), b.const(cell.extra))
+
+
+def or_else(w: Wave, cell: Cell, value: Node, otherwise: Node) -> Node:
+    """For a value that is 0 where the cell is out of range."""
+    return value if otherwise is w.b.zero else w.b.select(cell.ok, value, otherwise)
+
+
 def load(w: Wave, cell: Cell, otherwise: Node) -> Node:
     """Right in the lanes that are on."""
     b = w.b
     if cell.ok is b.false:
         return otherwise
+    if is_robust(w, cell):
+        value = b.access(memory_ops.LOAD, cell.resource, b.true, index_or_outside(w, cell), c=cell.element)
+        return or_else(w, cell, value, otherwise)
     # Lanes that are off may hold any address, and a V# may claim more than is bound.
     safe = b.both(w.exec, cell.ok) if cell.resource.kind == BUFFER or cell.resource.kind == DEVICE else cell.ok
     if cell.resource.kind == DEVICE:
-        value = _access(w, memory_ops.LOAD, cell, safe, NONE)
-        return value if otherwise is b.zero else b.select(cell.ok, value, otherwise)
+        return or_else(w, cell, _access(w, memory_ops.LOAD, cell, safe, NONE), otherwise)
     index = b.add(b.select(safe, cell.index, b.zero), b.const(cell.extra))
     value = b.access(memory_ops.LOAD, cell.resource, b.true, index, c=cell.element)
     return b.select(cell.ok, value, otherwise)
@@ -67,13 +86,14 @@ def load_scalar(w: Wave, cell: Cell, otherwise: Node) -> Node:
         value = _access(w, memory_ops.LOAD if ordered else ops.SCALAR_LOAD, cell, cell.ok, NONE)
         value.level = WAVE
         return value
-    index = b.add(b.select(cell.ok, cell.index, b.zero), b.const(cell.extra))
+    robust = is_robust(w, cell)
+    index = index_or_outside(w, cell) if robust else b.add(b.select(cell.ok, cell.index, b.zero), b.const(cell.extra))
     if ordered:
         value = b.access(memory_ops.LOAD, cell.resource, b.true, index, c=cell.element)
         value.level = WAVE
     else:
         value = b.read(ops.SCALAR_LOAD, cell.resource, UINT, index, cell.element)
-    return b.select(cell.ok, value, otherwise)
+    return or_else(w, cell, value, otherwise) if robust else b.select(cell.ok, value, otherwise)
 
 
 def load_part(w: Wave, cell: Cell, size: int, signed: bool) -> Node:
@@ -91,6 +111,9 @@ def store(w: Wave, cell: Cell, value: Node, size: int = 4) -> None:
     mask = b.both(w.exec, cell.ok)
     if mask is b.false:
         return
+    if size >= 4 and is_robust(w, cell):
+        b.access(memory_ops.STORE, cell.resource, w.exec, index_or_outside(w, cell), value, cell.element)
+        return
     if size >= 4:
         _access(w, memory_ops.STORE, cell, mask, value)
         return
@@ -102,7 +125,9 @@ def store(w: Wave, cell: Cell, value: Node, size: int = 4) -> None:
 def store_all(w: Wave, found: list[Cell], values: list[Node], size: int) -> None:
     """The operands come first, so that stores under one mask stand together and share a branch."""
     for cell in found if len(found) > 1 else []:
-        if cell.resource.kind != DEVICE:
+        if is_robust(w, cell):
+            index_or_outside(w, cell)
+        elif cell.resource.kind != DEVICE:
             w.b.add(cell.index, w.b.const(cell.extra))
     for position, value in enumerate(values):
         store(w, found[position], value, size)

@@ -4,7 +4,7 @@ from gcn2spv.ir import memory_ops, ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import BUFFER
 from gcn2spv.ir.types import UINT, vector
-from gcn2spv.lift.memory.cells import Cell
+from gcn2spv.lift.memory.cells import Cell, index_or_outside, is_robust, or_else
 from gcn2spv.lift.memory.windows import Window
 from gcn2spv.lift.wave import Wave
 
@@ -26,16 +26,26 @@ def load_row(w: Wave, first: Cell, otherwise: list[Node], scalar: bool = False) 
     b = w.b
     if first.ok is b.false:
         return otherwise
-    index = b.select(first.ok if scalar else b.both(w.exec, first.ok), first.index, b.zero)
+    robust = is_robust(w, first)
+    if robust:
+        index = index_or_outside(w, first)
+    else:
+        index = b.select(first.ok if scalar else b.both(w.exec, first.ok), first.index, b.zero)
     if scalar:
         row = b.read(ops.SCALAR_LOAD, first.resource, vector(UINT, 4), index, imm=4)  # unlike the first dword
     else:
         row = b.access(memory_ops.LOAD, first.resource, b.true, index)
         row.type = vector(UINT, 4)
+    if robust:
+        return [or_else(w, first, b.extract(row, dword), otherwise[dword]) for dword in range(len(otherwise))]
     return [b.select(first.ok, b.extract(row, dword), otherwise[dword]) for dword in range(len(otherwise))]
 
 
 def store_row(w: Wave, first: Cell, values: list[Node]) -> None:
     mask = w.b.both(w.exec, first.ok)
-    if mask is not w.b.false:
+    if mask is w.b.false:
+        return
+    if is_robust(w, first):
+        w.b.access(memory_ops.STORE_ROW, first.resource, w.exec, index_or_outside(w, first)).args = values
+    else:
         w.b.access(memory_ops.STORE_ROW, first.resource, mask, first.index).args = values

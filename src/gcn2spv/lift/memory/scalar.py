@@ -61,8 +61,8 @@ def load_from_buffer(w: Wave, inst: Instruction) -> None:
         and choices[0].element is NONE
         and offset.op is ops.CONST
         and offset.imm + 4 * inst.dst_count <= options.uniform_buffer_size
-        and options.uniform_buffer_alignment <= 4
         and not w.context.rereads_scalars
+        and _binds_as_uniform(w, words[0])
     ):
         _read_uniforms(w, inst, choices[0], offset.imm >> 2)
         return
@@ -95,6 +95,14 @@ def _offset(w: Wave, inst: Instruction) -> Node:
     if inst.src1 == NO_OPERAND:
         return w.b.const(inst.smrd_offset)
     return w.b.and_(w.src1(inst), w.b.const(-4))
+
+
+def _binds_as_uniform(w: Wave, base: Node) -> bool:
+    b, options = w.b, w.context.options
+    alignment = options.uniform_buffer_alignment
+    if alignment <= 4:
+        return True
+    return options.vector_buffers and w.resources.keyed_test(b.eq(b.and_(base, b.const(alignment - 1)), b.zero))
 
 
 def _read_uniforms(w: Wave, inst: Instruction, choice: Choice, first: int) -> None:
