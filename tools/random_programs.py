@@ -145,12 +145,15 @@ def make_capture(text: str, stage: Stage = "cs", threads: int = 64, seed: int = 
 
 
 def options_for(device: Device, seed: int) -> gcn2spv.Options:
-    """Sizes take turns, and one round in four forces the lanes together."""
+    """Sizes take turns, and one round in four forces the lanes together. One seed in three has no robust host."""
     sizes = sorted(device.info.subgroup_sizes)
     if device.info.is_lavapipe or not sizes:  # a GPU's driver takes seconds over 64 lanes in one invocation
         sizes.append(1)
     model = "folded" if seed // len(sizes) % 4 == 3 else "auto"
-    return device.options(strict_floats=True, subgroup_size=sizes[seed % len(sizes)], lane_model=model)
+    features = device.options().features - ({"robustBufferAccess2"} if seed % 3 == 0 else set())
+    return device.options(
+        strict_floats=True, subgroup_size=sizes[seed % len(sizes)], lane_model=model, features=features
+    )
 
 
 def judge(device: Device, capture: Capture, options: gcn2spv.Options) -> tuple[str, str]:

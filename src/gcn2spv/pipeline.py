@@ -125,7 +125,7 @@ class _Pipeline:
 
     def _emit(self, w: Wave) -> bytes:
         context = self.context
-        if not context.options.debug:
+        if not context.debug:
             return emit_module(w.b.function, context.plan, self._source_extensions())
         from gcn2spv.debugging.annotate import annotate
 
@@ -174,12 +174,11 @@ class _Pipeline:
         return any(len(block.successors) > 1 for block in function.blocks)
 
     def _source_extensions(self) -> list[str]:
-        form = self.context.options.fpps4_strings
-        if form == "none":
+        if not self.context.plain_host:
             return []
         from gcn2spv.plan.fpps4 import source_extensions
 
-        return source_extensions(self.context.plan, form, self.context.evaluator)
+        return source_extensions(self.context.plan, self.context.options.fpps4_strings, self.context.evaluator)
 
     def _show(self, name: str, function: Function) -> None:
         if self.dump is not None:

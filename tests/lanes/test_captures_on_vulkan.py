@@ -6,7 +6,7 @@ import pytest
 
 from gcn2spv.capture import parse
 from support import ROOT
-from support.engines import assert_expected, device, on_vulkan
+from support.engines import assert_expected, features, on_vulkan
 
 HAZARDS = sorted((ROOT / "tests/captures/hazards").glob("*.json"))
 KERNELS = sorted((ROOT / "tests/captures/kernels").glob("*.json"))
@@ -15,10 +15,10 @@ EVERY_COMBINATION = "GCN2SPV_EXHAUSTIVE" in os.environ
 
 
 def run(path, size, model, strict):
-    changes = {"lane_model": model, "strict_floats": strict}
+    changes = {"lane_model": model, "strict_floats": strict, "features": features(robust=size in (4, 16))}
     if size == 1:
-        features = {name for name in device().options().features if not name.startswith("subgroup")}
-        changes.update(subgroup_size=1, features=frozenset(features))
+        usable = {name for name in changes["features"] if not name.startswith("subgroup")}
+        changes.update(subgroup_size=1, features=frozenset(usable))
     elif "GCN2SPV_DEVICE" not in os.environ:
         changes.update(subgroup_size=size)
     elif size != LAVAPIPE_SIZES[0]:

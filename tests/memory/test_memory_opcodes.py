@@ -20,18 +20,23 @@ def mostly_slow(values, quick):
     return [value if quick(value) else pytest.param(value, marks=pytest.mark.slow) for value in values]
 
 
+both_checks = pytest.mark.parametrize("robust", mostly_slow([False, True], lambda robust: not robust))
+
+
 def without(*features):
     return engines.device().options().features - set(features)
 
 
+@both_checks
 @pytest.mark.parametrize("name", mostly_slow(SHARED, lambda name: name not in REPEATS))
-def test_lds_and_gds(name):
-    assert_agrees(SHARED[name])
+def test_lds_and_gds(name, robust):
+    assert_agrees(SHARED[name], features=engines.features(robust))
 
 
+@both_checks
 @pytest.mark.parametrize("name", mostly_slow(BUFFERS, lambda name: name not in REPEATS))
-def test_buffers_and_addresses(name):
-    assert_agrees(BUFFERS[name])
+def test_buffers_and_addresses(name, robust):
+    assert_agrees(BUFFERS[name], features=engines.features(robust))
 
 
 @pytest.mark.parametrize("data_format", mostly_slow(range(1, 15), lambda number: number in (1, 4, 6, 9, 12)))
@@ -60,8 +65,9 @@ def test_small_floats_through_texel_buffers(data_format):
         ["raw_unaligned", "scalar_loads_unaligned", "buffer_integer64", "selectors"], lambda name: "scalar" in name
     ),
 )
-def test_bases_that_miss_the_hosts_alignment(name):
-    assert_agrees(BUFFERS[name], storage_buffer_alignment=256, texel_buffers=True)
+@both_checks
+def test_bases_that_miss_the_hosts_alignment(name, robust):
+    assert_agrees(BUFFERS[name], storage_buffer_alignment=256, texel_buffers=True, features=engines.features(robust))
 
 
 @pytest.mark.parametrize("changes", [{"uniform_buffer_alignment": 4}, {"push_constant_size": 0}], ids=str)
@@ -116,6 +122,17 @@ def test_a_record_of_each_threads_own_needs_no_barrier_and_one_branch():
     case.do("buffer_load_dwordx4 v[20:23], v0, s[16:19], 0 idxen", "v_not_b32 v20, v20")
     text = spirv_text(translated(case.do("buffer_store_dwordx4 v[20:23], v0, s[16:19], 0 idxen")).spirv)
     assert "Barrier" not in text and text.count("OpBranchConditional") == 1
+
+
+@pytest.mark.parametrize("robust", [False, True])
+def test_a_robust_host_is_relied_on_only_if_it_says_so(robust):
+    case = Case().descriptor(cases.buffer_words(DATA, 40, stride=16))
+    result = translated(
+        case.do("buffer_store_dwordx4 v[0:3], v0, s[16:19], 0 idxen"), features=engines.features(robust)
+    )
+    assert result.plan.requirements.features == ["robustBufferAccess2"] * robust
+    assert ("OpBranchConditional" in spirv_text(result.spirv)) != robust
+    assert "robustBufferAccess2" not in Options().features
 
 
 def test_global_wave_sync_is_refused():

@@ -46,7 +46,8 @@ def translated(capture, vector_buffers=True, **options):
 
 
 def assert_engines_agree(capture, **options):
-    engines.assert_engines_agree(capture, vector_buffers=True, **options)
+    for robust in (False, True):
+        engines.assert_engines_agree(capture, vector_buffers=True, features=engines.features(robust), **options)
 
 
 def reads_rows(capture, **options):
@@ -94,6 +95,17 @@ def test_the_key_holds_no_more_than_whether_rows_are_whole():
 
 def test_a_binding_that_starts_at_its_base_needs_no_aligned_one():
     assert reads_rows(capture_for(PROGRAMS["load"], base=4))
+
+
+@pytest.mark.parametrize(("base", "wanted"), [(64, "uniform_buffer"), (16, "storage_buffer")])
+def test_constants_are_uniform_where_their_base_allows(base, wanted):
+    text = "s_buffer_load_dwordx2 s[16:17], s[0:3], 11\nv_mov_b32 v4, s16\nv_mov_b32 v5, s17"  # s17 is out of range
+    capture, other = capture_for(text, base=base), capture_for(text, base=base ^ 16).shader()
+    plan = translated(capture, uniform_buffer_alignment=64).plan
+    assert plan.bindings[0].descriptor_type == wanted
+    assert not plan.evaluate(other.user_data, other.read).fits
+    assert translated(capture, False, uniform_buffer_alignment=64).plan.bindings[0].descriptor_type == "storage_buffer"
+    assert_engines_agree(capture, uniform_buffer_alignment=64)
 
 
 def test_rows_are_off_by_default():

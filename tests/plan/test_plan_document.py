@@ -39,6 +39,13 @@ def test_a_plan_survives_json_and_pickling(seed):
         assert contents(copy) == contents(plan) and copy.to_bytes() == plan.to_bytes()
 
 
+def test_a_plan_stored_by_release_0_1_opens_whole_and_keeps_its_key():
+    text = (ROOT / "tests/plan/stored/textured_ps-0.1.0.json").read_text(encoding="utf-8")
+    plan = Plan.from_json(text)
+    assert json.loads(plan.to_json()) == json.loads(text)
+    assert plan.module_key == 0x75DC2A4D63613732  # as that release gave it
+
+
 def test_the_document_has_every_field_of_the_model():
     plan = random_plan(0)
     written = json.loads(plan.to_json())

@@ -20,6 +20,11 @@ def device():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
 
+def features(robust):
+    """The device's own. Without `robust`, modules check each buffer access themselves, as by default."""
+    return device().options().features - (set() if robust else {"robustBufferAccess2"})
+
+
 def on_vulkan(capture, options=None, **changes):
     """`changes` apply to the device's own options, with strict floats."""
     after = capture.copy()

@@ -13,7 +13,7 @@ from string import Template
 from gcn2spv.cli.output import printable
 from gcn2spv.debugging import flow_graph
 from gcn2spv.debugging.annotate import Listing
-from gcn2spv.debugging.resource_tree import resource_tree
+from gcn2spv.debugging.resource_tree import Uses, find_uses, resource_tree
 from gcn2spv.ir.graph import Function
 from gcn2spv.ir.printer import format_lines
 from gcn2spv.modding.decompile import spirv_text
@@ -26,13 +26,13 @@ _CHUNK = 200  # lines that a browser lays out together
 
 
 def explain(shader: Shader, options: Options) -> str:
-    functions: list[tuple[list[tuple[str, int]], str, Function]] = []
+    seen: list[tuple[list[tuple[str, int]], str, Uses]] = []
 
-    def inspect(function: Function) -> None:  # its edges are cut when the translation ends
-        functions.append((format_lines(function), flow_graph.draw(function), function))
+    def inspect(function: Function) -> None:  # it is emptied when the translation ends
+        seen.append((format_lines(function), flow_graph.draw(function), find_uses(function)))
 
     result = translate(shader, replace(options, debug=True), inspect=inspect)
-    ir, graph, function = functions[0]
+    ir, graph, uses = seen[0]
     source = Listing(shader)
     lane_model = ": ".join(filter(None, [result.lane_model, result.lane_reason]))
     facts = [shader.stage, f"{len(result.plan.code)} bytes of code", f"lane model {lane_model}"]
@@ -45,7 +45,7 @@ def explain(shader: Shader, options: Options) -> str:
         title=_text(os.path.basename(shader.name) or "shader"),
         facts=_text(" · ".join(facts + result.plan.requirements.features)),
         graph=graph,
-        resources=resource_tree(result.plan, function),
+        resources=resource_tree(result.plan, uses),
         notes=f"<ul>{''.join(notes)}</ul>" if notes else "<p>None.</p>",
         assembly=_pane(_assembly(source)),
         ir=_pane(ir),

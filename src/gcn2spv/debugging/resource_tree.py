@@ -29,8 +29,11 @@ class _Branch:
         return "".join(["<ul>", *self.leaves, *below, "</ul>"])
 
 
-def resource_tree(plan: Plan, function: Function) -> str:
-    uses: dict[Binding | int, set[int]] = {}  # an attribute goes by its location
+Uses = dict[Binding | int, set[int]]  # the addresses that use each binding, and each attribute by its location
+
+
+def find_uses(function: Function) -> Uses:
+    uses: Uses = {}
     for block in function.blocks:
         for node in block.nodes:
             place = node.place
@@ -38,6 +41,10 @@ def resource_tree(plan: Plan, function: Function) -> str:
                 uses.setdefault(place.binding, set()).add(node.address)
             elif isinstance(place, Port) and not place.output:
                 uses.setdefault(place.location, set()).add(node.address)
+    return uses
+
+
+def resource_tree(plan: Plan, uses: Uses) -> str:
     root = _Branch()
     for binding in plan.bindings:
         steps = origin_steps(plan, binding.words[0]) if binding.words else ["host"]

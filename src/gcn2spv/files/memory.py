@@ -1,8 +1,9 @@
 """Guest memory of which only a few ranges are known."""
 
-from bisect import bisect_right
+from typing import final
 
 
+@final
 class SparseMemory:
     """Ranges that do not overlap. `read` is a `Reader`: it stops short at the first unmapped byte."""
 
@@ -13,7 +14,7 @@ class SparseMemory:
     def map(self, address: int, content: bytes) -> None:
         if not content:
             return
-        index = bisect_right(self._starts, address)
+        index = self._last_at_or_before(address) + 1
         after_previous = index == 0 or self._starts[index - 1] + len(self._contents[index - 1]) <= address
         before_next = index == len(self._starts) or address + len(content) <= self._starts[index]
         if not (after_previous and before_next):
@@ -23,11 +24,23 @@ class SparseMemory:
 
     def read(self, address: int, size: int) -> bytes:
         result = b""
-        index = bisect_right(self._starts, address) - 1
+        index = self._last_at_or_before(address)
         while len(result) < size and 0 <= index < len(self._starts):
-            offset = address + len(result) - self._starts[index]
-            if not 0 <= offset < len(self._contents[index]):
+            offset, content = address + len(result) - self._starts[index], self._contents[index]
+            if not 0 <= offset < len(content):
                 break
-            result += self._contents[index][offset : offset + size - len(result)]
+            part = content[offset : offset + size - len(result)]
+            result = result + part if result else part
             index += 1
         return result
+
+    def _last_at_or_before(self, address: int) -> int:
+        """Compiled, this search is several times quicker than a call of `bisect`."""
+        low, high = 0, len(self._starts)
+        while low < high:
+            middle = (low + high) >> 1
+            if self._starts[middle] <= address:
+                low = middle + 1
+            else:
+                high = middle
+        return low - 1

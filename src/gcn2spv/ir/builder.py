@@ -93,6 +93,15 @@ class Builder(Numbering):
             node.type = DOUBLE
         return node
 
+    def checked_index(self, ok: Node, index: Node, harmless: int) -> Node:
+        """For an access that matters only where `ok` holds."""
+        other = self.const(harmless)
+        if ok.op is ops.BOOL_CONST or index is other:
+            return self.select(ok, index, other)
+        node = self.pure(ops.SELECT, ok, index, other, 1)
+        node.bits = index.bits | harmless
+        return node
+
     def from_bool(self, condition: Node) -> Node:
         return self.select(condition, self.const(1), self.zero)
 

@@ -14,6 +14,8 @@ def analyse(function: Function) -> list[list[Block]]:
 
     Returns the cycles that have several entries. If there are any, nothing else is valid.
     """
+    if _order_chain(function):
+        return []
     order = _reverse_postorder(function.by_number[0], len(function.by_number), True)
     for block in function.by_number:
         block.position = -1
@@ -35,6 +37,23 @@ def analyse(function: Function) -> list[list[Block]]:
     if not irreducible:
         _find_dominators(function.blocks)
     return irreducible
+
+
+def _order_chain(function: Function) -> bool:
+    """All of `analyse` for the many shaders that never branch. False if this is not one."""
+    count, block = len(function.by_number), function.by_number[0]
+    order = [block] * count
+    for position in range(1, count):
+        if len(block.successors) != 1 or len(block.successors[0].predecessors) != 1:
+            return False
+        block = order[position] = block.successors[0]
+    if block.successors:
+        return False
+    for position, block in enumerate(order):
+        block.position, block.first, block.last, block.loop = position, position, count - 1, None
+        block.dominator = order[position - 1] if position else None
+    function.blocks, function.loops = order, []
+    return True
 
 
 def _reverse_postorder(start: Block, count: int, forward: bool) -> list[Block]:

@@ -177,11 +177,17 @@ class Function:
         return self.stamp
 
     def release(self) -> None:
-        """Cut the cycles, so that reference counts free everything and the collector has no work."""
-        for block in self.by_number:
+        """Cut the cycles, so that reference counts free everything and the collector has no work.
+
+        Readers go before what they read, so each node is freed on the one visit.
+        """
+        self.blocks = _NO_BLOCKS
+        while self.by_number:
+            block = self.by_number.pop()
+            block.condition, block.nodes = NONE, NO_NODES
             for phi in block.phis:
-                phi.args = NO_NODES
-                phi.forward = None
+                phi.args, phi.forward = NO_NODES, None
+            block.phis = NO_NODES
             block.successors = block.predecessors = _NO_BLOCKS
             block.dominator = block.merge = block.continues_at = None
 

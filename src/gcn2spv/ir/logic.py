@@ -21,7 +21,7 @@ _VARIABLE: Final = 0
 _LOW: Final = 1
 _HIGH: Final = 2
 _SAMPLES: Final = 3
-_BUCKETS: Final = 256
+_BUCKETS: Final = 64
 _MOST_REMEMBERED: Final = 4096  # conjunctions; old ones are seldom asked for, and more would leave the cache
 
 

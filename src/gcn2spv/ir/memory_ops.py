@@ -10,8 +10,6 @@ from typing import Final
 from gcn2spv.ir.ops import EFFECT, READS, WRITES, Op
 from gcn2spv.ir.types import LANE
 
-OUTSIDE: Final = 0x3FFFFFC0  # a dword past the end of any binding, whose offset in bytes still fits in 32 bits
-
 LOAD: Final = Op("load", "u:u-u", flags=READS, level=LANE)
 STORE: Final = Op("store", "-:uuu", flags=EFFECT | WRITES)
 STORE_ROW: Final = Op("store_row", "-:u--:u", flags=EFFECT | WRITES)  # args are four dwords

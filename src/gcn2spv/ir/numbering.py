@@ -7,8 +7,8 @@ from mypy_extensions import i32, i64
 
 from gcn2spv.ir.graph import NONE, Block, Function, Node, add_phi
 from gcn2spv.ir.logic import ALWAYS, NEVER, Logic
-from gcn2spv.ir.ops import BOOL_CONST, COMMUTES, CONST, DOUBLE_CONST, GET, PHI, SET, Op
-from gcn2spv.ir.places import Place, Variable
+from gcn2spv.ir.ops import BOOL_CONST, COMMUTES, CONST, DOUBLE_CONST, GET, HOST, PHI, SET, Op
+from gcn2spv.ir.places import NOWHERE, Place, Variable
 from gcn2spv.ir.types import BOOL, FROM_OPERANDS
 from gcn2spv.tables import Map
 
@@ -25,9 +25,10 @@ class Numbering:
         self._constants: Map[Node] = Map()
         # Most values are the first to be made from their newest operand. Filing those under its number keeps a
         # large shader's searches in the cache. The others go to a hash table.
-        self._first_made = vec[Node]([NONE] * (expected_nodes + 64))
+        self._first_made = vec[Node]([NONE] * (expected_nodes + 32))
         self._others = vec[Node]([NONE] * 64)
         self._room: i64 = 40
+        self._hosts = vec[Node]([NONE] * 32)  # by row
         self.count: i32 = 2
         self.false = Node(BOOL_CONST, 1, _EVERYWHERE, 0, NONE, NONE, NONE)
         self.false.bits = NEVER
@@ -61,23 +62,34 @@ class Numbering:
             return self.append(op, a, b, c, imm)
         newest = i64(max(max(a.number, b.number), c.number))
         while newest >= len(self._first_made):
-            self._first_made = extend(self._first_made, vec[Node]([NONE] * len(self._first_made)))
+            self._first_made = _doubled(self._first_made)
         node = self._first_made[newest]
         if node is not NONE and not _is_same(node, op, imm, a, b, c):
-            return self._other(op, imm, a, b, c)
+            return self._other(op, NOWHERE, imm, a, b, c)
         if node is NONE or not self.is_available(node):
             node = self._first_made[newest] = self.append(op, a, b, c, imm)
+        return node
+
+    def host(self, row: i64) -> Node:
+        """The value of a row of the plan."""
+        if not self._reuses:
+            return self.append(HOST, NONE, NONE, NONE, row)
+        while row >= len(self._hosts):
+            self._hosts = _doubled(self._hosts)
+        node = self._hosts[row]
+        if node is NONE or not self.is_available(node):
+            node = self._hosts[row] = self.append(HOST, NONE, NONE, NONE, row)
         return node
 
     def stop_reusing(self) -> None:
         """For passes, which move nodes. The tables go, so that dead nodes are freed as they are found."""
         self._reuses = False
-        self._first_made = self._others = vec[Node]()
+        self._first_made = self._hosts = self._others = vec[Node]()
 
     def read(self, op: Op, place: Place, kind: i32, a: Node = NONE, c: Node = NONE, imm: int = 0) -> Node:
         """A value of type `kind` from a place that never changes."""
-        node = self.pure(op, a, self.const(place.number), c, imm)  # b only tells the places apart
-        if node.place is not place:
+        node = self._other(op, place, imm, a, NONE, c) if self._reuses else self.append(op, a, NONE, c, imm)
+        if node.place is not place:  # it is new
             node.place = place
             node.type = kind
             if kind == BOOL:
@@ -141,29 +153,39 @@ class Numbering:
             return False
         return node.block == self.block.number or self.function.by_number[node.block].dominates(self.block)
 
-    def _other(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> Node:
-        slot = self._slot(op, imm, a, b, c)
-        node = self._others[slot]
-        if node is not NONE and self.is_available(node):
-            return node
-        node = self._others[slot] = self.append(op, a, b, c, imm)
-        self._room -= 1
+    def _other(self, op: Op, place: Place, imm: int, a: Node, b: Node, c: Node) -> Node:
+        """The caller sets the place of a new node."""
         if self._room == 0:
-            old = self._others
-            self._others = vec[Node]([NONE] * (4 * len(old)))
-            self._room = len(old)
-            for kept in old:
-                if kept is not NONE:
-                    self._others[self._slot(kept.op, kept.imm, kept.a, kept.b, kept.c)] = kept
+            self._grow()
+        slot = self._slot(op, place, imm, a, b, c)
+        node = self._others[slot]
+        if node is NONE or not self.is_available(node):
+            node = self._others[slot] = self.append(op, a, b, c, imm)
+            self._room -= 1
         return node
 
-    def _slot(self, op: Op, imm: int, a: Node, b: Node, c: Node) -> i64:
+    def _grow(self) -> None:
+        old = self._others
+        self._others = vec[Node]([NONE] * (4 * len(old)))
+        self._room = len(old)
+        for kept in old:
+            if kept is not NONE:
+                self._others[self._slot(kept.op, kept.place, kept.imm, kept.a, kept.b, kept.c)] = kept
+
+    def _slot(self, op: Op, place: Place, imm: int, a: Node, b: Node, c: Node) -> i64:
         last: i64 = len(self._others) - 1
-        mixed = i64(op.index) * 7919 + i64(a.number) * 40503 + i64(b.number) * 9973 + i64(c.number) * 613 + imm
+        mixed = i64(a.number) * 40503 + i64(b.number) * 9973 + i64(c.number) * 613
+        mixed += i64(op.index) * 7919 + i64(place.number) * 104729 + imm
         slot = (((mixed ^ mixed >> 17) & 0xFFFFFFF) * 0x9E3779B1 >> 28) & last  # within 63 bits in both builds
-        while self._others[slot] is not NONE and not _is_same(self._others[slot], op, imm, a, b, c):
+        while True:
+            node = self._others[slot]
+            if node is NONE or (_is_same(node, op, imm, a, b, c) and node.place is place):
+                return slot
             slot = (slot + 1) & last
-        return slot
+
+
+def _doubled(nodes: vec[Node]) -> vec[Node]:
+    return extend(nodes, vec[Node]([NONE] * len(nodes)))
 
 
 def _is_same(node: Node, op: Op, imm: int, a: Node, b: Node, c: Node) -> bool:

@@ -56,7 +56,7 @@ CONST: Final = Op("const", "w")  # imm
 BOOL_CONST: Final = Op("bool", "b")  # imm
 DOUBLE_CONST: Final = Op("double", "d:--")  # the halves are the constants a and b
 PHI: Final = Op("phi", "w::s")
-SELECT: Final = Op("select", "w:bss", 169)
+SELECT: Final = Op("select", "w:bss", 169)  # imm 1: c is only a harmless index for an access that is out of range
 EXTRACT: Final = Op("extract", "w:*")  # component imm
 
 # Logic

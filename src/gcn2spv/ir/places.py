@@ -4,7 +4,7 @@ from typing import Final, final
 
 from gcn2spv.ir.types import UINT
 from gcn2spv.plan.model import Binding
-from gcn2spv.tables import Table
+from gcn2spv.tables import Map
 
 # Kinds of Resource
 BUFFER: Final = 0  # a storage buffer of dwords
@@ -49,7 +49,12 @@ class Resource(Place):
         self.robust = False  # an access may lie outside the binding
         self.members: dict[int, str] = {}  # names by byte offset
         self.declared: list[Member] = []  # of CONSTANTS
-        self.layout = Table()  # by dword, the position in `declared`
+        self.layout: Map[Member] = Map()  # the same by each dword that is read
+
+    def member_at(self, dword: int) -> "Member":
+        member = self.layout.get(dword)
+        assert member is not None
+        return member
 
 
 @final

@@ -17,7 +17,8 @@ class Context:
         self.stage: str = shader.stage
         self.entry = shader.entry
         # Compiled code reads its own fields ten times faster than those of a dataclass.
-        self.partial = shader.partial
+        self.read, self.user_data, self.partial = shader.read, shader.user_data, shader.partial
+        self.debug, self.plain_host = options.debug, options.fpps4_strings != "none"
         hints, names = shader.hints, shader.names
         self.hints: dict[tuple[int, ...], Hint] = hints if isinstance(hints, dict) else dict(hints)
         self.names: dict[str, str] = names if isinstance(names, dict) else dict(names)
@@ -30,7 +31,7 @@ class Context:
         self.exported = exported  # for a pixel shader: a bit for each parameter that the stage before it may have
         self.plan = Plan(self.stage, self.entry, options)
         self.rows = self.plan.expressions
-        self.evaluator = Evaluator(self.rows, shader.user_data, shader.read, self.entry)
+        self.evaluator = Evaluator(self.rows, self.user_data, self.read, self.entry)
         self.rereads_scalars = False  # the code invalidates the scalar cache
         self.turns: dict[int, tuple[int, bool]] = {}  # of each ordered count: its turn, and whether it passes it on
         self.turn_count = 0
@@ -49,11 +50,16 @@ class Context:
 
     def restart(self) -> None:
         """Forget what an abandoned lift recorded. Rows stay, since what that lift learned names them."""
-        self.plan.key_words = []
-        self.plan.attributes = []
-        self.plan.stream_out = []
-        self.notes = []
-        self._noted = set()
+        self.plan.key_words.clear()
+        self.plan.attributes.clear()
+        self.plan.stream_out.clear()
+        self.notes.clear()
+        self._noted.clear()
+
+    def forget_loops(self) -> None:
+        """For when blocks will be numbered anew."""
+        self.loop_candidates.clear()
+        self.loop_writes.clear()
 
     def register(self, name: str, offset: int = 0, width: int = 32, default: int = 0) -> int:
         """A field of a hardware register. Reading it makes it part of the key."""

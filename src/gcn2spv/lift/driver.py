@@ -32,13 +32,12 @@ class Lifter:
         self.jumps = Jumps(context)
         self.partly_filled = False
         self.phased = False
-        self._debug: bool = context.options.debug
         self._phases_postponed = False  # until the jumps are known
         self._computed: list[tuple[Jump, Node, Node, int]] = []
 
     def lift(self) -> Wave:
         context = self.context
-        context.loop_candidates, context.loop_writes = {}, {}
+        context.forget_loops()
         for _ in range(limits.LIFTS):
             context.restart()
             program = self._graph()
@@ -46,7 +45,7 @@ class Lifter:
                 context, Builder(program.function, 2 * program.instruction_count), launch.vgprs(context, program)
             )
             ssa = Ssa(program, wave)
-            self._computed = []
+            self._computed.clear()
             try:
                 self._lift_blocks(program, wave, ssa)
             except Error:
@@ -58,9 +57,9 @@ class Lifter:
                 if self._settle_jumps(wave) and wave.resources.settle_loops():
                     if not self._phases_postponed:
                         self.jumps.record_code()
-                        self.jumps.main.forget_instructions()
                         return wave
-                    self.phased, context.loop_candidates, context.loop_writes = True, {}, {}
+                    self.phased = True
+                    context.forget_loops()
             program.function.release()
         raise LimitError(f"the targets of jumps are still changing after {limits.LIFTS} passes", 0)
 
@@ -91,8 +90,8 @@ class Lifter:
         self.jumps.forget_evidence()
         for jump, low, high, address in self._computed:
             settled = self.jumps.settle(jump, low, high, wave.resources.tracer, address) and settled
-        if not settled:  # blocks will be numbered anew
-            self.context.loop_candidates, self.context.loop_writes = {}, {}
+        if not settled:
+            self.context.forget_loops()
         return settled
 
     def _lift_blocks(self, program: Program, w: Wave, ssa: Ssa) -> None:
@@ -121,7 +120,7 @@ class Lifter:
             handler(w, inst)
             if b.count > limits.OPERATIONS:
                 raise LimitError(f"the code needs more than {limits.OPERATIONS} operations", b.address)
-            if self._debug:
+            if self.context.debug:
                 record_results(w, inst)
         if span.step is not None:
             span.step(w)

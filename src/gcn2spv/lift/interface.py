@@ -8,6 +8,7 @@ from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import Port
 from gcn2spv.ir.types import FLOAT, GROUP, HALF, SCALAR
 from gcn2spv.lift.context import Context
+from gcn2spv.tables import Map, Table
 
 # SPIR-V's built-ins
 POSITION: Final = 0
@@ -64,15 +65,15 @@ class Interface:
         self.b = builder
         self.ports: dict[int, Port] = {}
         self.vertex_index = NONE
-        self.instance_steps: dict[int, int] = {}  # the divisor of each launch value that counts instances, by node
-        self.weights: dict[int, int] = {}  # four times the way, plus 0 for I or 1 for J, by node
-        self.first_steps: dict[int, Node] = {}  # the I of each first step on a raw location, by node and channel
+        self.instance_steps = Table()  # the divisor of each launch value that counts instances, by node
+        self.weights = Table()  # four times the way, plus 0 for I or 1 for J, by node
+        self.first_steps: Map[Node] = Map()  # the I of each first step on a raw location, by node and channel
         self.streams_out = False  # through transform feedback
         self.stream = 0  # that the vertex being exported belongs to
-        self.captured: list[dict[int, Port]] = [{}, {}, {}, {}]  # by stream-out buffer and byte offset
+        self.captured: dict[int, dict[int, Port]] = {}  # by stream-out buffer and byte offset
 
     def built_in(self, built_in: int, kind: int, output: bool = False) -> Port:
-        key = ~(2 * built_in + output)
+        key = ~(2 * built_in + int(output))
         port = self.ports.get(key)
         if port is None:
             port = self.ports[key] = Port("", output, kind, -1, built_in)
@@ -83,7 +84,7 @@ class Interface:
 
     def located(self, location: int, kind: int, output: bool, prefix: str, number: int) -> Port:
         """`prefix` and `number` are its name in assembly, which the file's own name replaces."""
-        key = 2 * location + output
+        key = 2 * location + int(output)
         port = self.ports.get(key)
         if port is None:
             name = prefix + str(number)

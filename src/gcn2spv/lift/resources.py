@@ -8,6 +8,9 @@ for choice in w.resources.choices(w.sgprs(inst.resource, 4), "buffer", masks, gu
 
 from typing import Final, final
 
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, MalformedError, UnsupportedError
 from gcn2spv.gcn.descriptors import BUFFER_STRIDE
@@ -43,7 +46,7 @@ class Descriptor:
         self.source = source
         self.rows = rows
         self.state = [0] * len(rows)  # its words, as far as `shaping` covers them
-        self.shaping = [0] * len(rows)
+        self.shaping = vec[i64]([0] * len(rows))
         self.assumed: list[int] = []
         self.hint = _NO_HINT
         self.count = 1
@@ -89,11 +92,11 @@ class Resources:
         self._search_steps = 0
         self._tests: dict[int, bool] = {}
         self._guesses_hold = True
-        self._fetched_in_loops: set[int] = set()
+        self._fetched_in_loops: list[int] = []
 
     def host(self, row: int) -> Node:
         """A row's value on the GPU."""
-        return self.b.const(self.context.rows.a(row)) if self._is_number(row) else self.b.pure(ops.HOST, imm=row)
+        return self.b.const(self.context.rows.a(row)) if self._is_number(row) else self.b.host(row)
 
     def hoist(self, word: Node) -> Node:
         """Let the host compute a word if it can."""
@@ -114,7 +117,7 @@ class Resources:
         self._chain_lengths.put(row, length)
         if length > limits.POINTER_CHAIN:
             raise LimitError(f"a chain of more than {limits.POINTER_CHAIN} pointers", self.b.address)
-        return self.b.pure(ops.HOST, imm=row)
+        return self.b.host(row)
 
     def split_address(self, low: Node, high: Node, loosely: bool = False) -> tuple[Node, Node, Node]:
         """An address as a base and an unsigned offset, where it is the 64-bit sum of the two; else the offset is 0.
@@ -215,15 +218,17 @@ class Resources:
     def bind(self, choice: Choice, descriptor_type: str, kind: int, variant: str = "") -> Resource:
         """The binding of one type for a choice. Uses that need different declarations give different `variant`s."""
         descriptor = choice.descriptor
-        resource = descriptor.resources.get(descriptor_type + variant)
+        key = descriptor_type + variant if variant else descriptor_type
+        resource = descriptor.resources.get(key)
         if resource is None:
             binding = Binding(descriptor.source, descriptor_type, descriptor.rows)
             binding.count = descriptor.count
             binding.condition = descriptor.condition
             binding.assumed = descriptor.assumed
-            resource = descriptor.resources[descriptor_type + variant] = Resource(descriptor.hint.name, kind, binding)
-            if descriptor.hint.members:
-                resource.members = dict(descriptor.hint.members)
+            resource = descriptor.resources[key] = Resource("", kind, binding)
+            hint = descriptor.hint
+            if hint is not _NO_HINT:
+                resource.name, resource.members = hint.name, dict(hint.members)
             self.b.function.add_place(resource)
         return resource
 
@@ -233,7 +238,7 @@ class Resources:
         if row in self.context.stored_images:
             return True
         if self.b.block.loop is not None:
-            self._fetched_in_loops.add(row)
+            self._fetched_in_loops.append(row)
         return False
 
     def widen_guess(self, descriptor: Descriptor, size: int) -> None:
@@ -253,7 +258,11 @@ class Resources:
 
     def settle_loops(self) -> bool:
         """Search again now that loops are whole. False if the shader has to be lifted again with what was found."""
-        settled = self._guesses_hold and self._fetched_in_loops.isdisjoint(self.context.stored_images)
+        settled = self._guesses_hold
+        for row in self._fetched_in_loops:
+            settled = settled and row not in self.context.stored_images
+        if not self._rechecks:
+            return settled
         steps = self.context.loop_steps.copy()
         for recheck in self._rechecks:
             self.b.block = recheck.block
@@ -290,11 +299,11 @@ class Resources:
     def _single(self, source: str, rows: list[int], masks: list[int], guess: list[int]) -> Descriptor:
         descriptor = self._descriptor(source, rows, guess)
         for position in range(len(masks)):
-            mask = masks[position] & ~descriptor.shaping[position]
+            mask = masks[position] & ~int(descriptor.shaping[position])
             if mask:
                 descriptor.shaping[position] |= mask
                 value = self._word(descriptor, position, 0)
-                descriptor.state[position] = value & descriptor.shaping[position]
+                descriptor.state[position] = value & int(descriptor.shaping[position])
                 if not self._is_number(rows[position]):
                     self.context.plan.key_words.append(KeyWord(rows[position], mask, value & mask))
         return descriptor

@@ -68,9 +68,8 @@ class Ssa:
         self._readers = vec[i64]([0] * len(program.spans))  # successors that have yet to take a block's registers
         self._open: list[_Header] = []  # of the loops around the block being lifted, by depth
         self._choosers: list[int] = []  # of the join being made
-        self._written: Map[_Slots] = Map()  # by a loop's first position
-        for loop in reversed(program.function.loops):
-            self._find_written(loop)
+        self._written: Map[_Slots] = Map()  # by the first position of each loop in the nest being lifted
+        self._surveyed = 0  # how many of the function's loops that has been found for
 
     def enter(self, block: Block) -> None:
         w, sources = self.w, block.predecessors
@@ -215,6 +214,8 @@ class Ssa:
 
     def _open_loop(self, block: Block, entry: Block) -> None:
         w, slots = self.w, self._take(entry)
+        if _depth(block) == 1:
+            self._survey_nest()
         written = self._written_by(block.position)
         if w.context.loop_writes:
             for learned in w.context.loop_writes.get(block.number, ()):
@@ -283,6 +284,16 @@ class Ssa:
         if header.entering >= 0 and not self._masks_relate(header):
             w.context.loop_writes.setdefault(block.number, set()).add(_UNRELATED)
             self.settled = False
+
+    def _survey_nest(self) -> None:
+        """Finds what the next outermost loop writes, and each loop inside it."""
+        loops, first = self.program.function.loops, self._surveyed
+        self._surveyed += 1
+        while self._surveyed < len(loops) and loops[self._surveyed].parent is not None:
+            self._surveyed += 1
+        self._written = Map()
+        for at in range(self._surveyed - 1, first - 1, -1):
+            self._find_written(loops[at])
 
     def _written_by(self, header_position: int) -> _Slots:
         written = self._written.get(header_position)

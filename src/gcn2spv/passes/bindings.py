@@ -5,9 +5,9 @@ from typing import Final
 from gcn2spv import limits
 from gcn2spv.errors import LimitError, UnsupportedError
 from gcn2spv.ir import ops
-from gcn2spv.ir.graph import Function, Node
+from gcn2spv.ir.graph import NO_NODES, Function, Node
 from gcn2spv.ir.places import CONSTANTS, DEVICE, IMAGE, LDS_SPACE, SAMPLER, TEXELS, Member, Resource
-from gcn2spv.ir.types import FLOAT, UINT
+from gcn2spv.ir.types import FLOAT, UINT, WORD
 from gcn2spv.lift.wave import Wave
 from gcn2spv.plan.model import Binding
 from gcn2spv.tables import ABSENT, Map, Table
@@ -20,18 +20,22 @@ def assign_bindings(w: Wave, constants: list[Node], has_barriers: bool) -> None:
     """`constants` are the live HOST and UNIFORM nodes. Each HOST becomes a UNIFORM of the parameter block."""
     function, plan, options = w.b.function, w.context.plan, w.context.options
     _lay_out_parameters(w, [node for node in constants if node.op is ops.HOST])
-    reads: Map[list[Node]] = Map()
+    descriptor_set, first_binding = options.descriptor_set, options.first_binding
+    reads = [NO_NODES] * (len(function.places) + 1)  # by place
     for node in constants:
-        _add_to_group(reads, node.place.number, node)
+        if reads[node.place.number]:
+            reads[node.place.number].append(node)
+        else:
+            reads[node.place.number] = [node]
     for place in function.places:
         if not place.used or not isinstance(place, Resource):
             continue
         if place.kind == CONSTANTS and not place.declared:
-            _lay_out_constants(place, reads.get(place.number) or [])
+            _lay_out_constants(place, reads[place.number])
         binding = place.binding
         if binding is not None:
             place.coherent = place.coherent or (has_barriers and place.reads and (place.writes or place.aliased))
-            binding.set, binding.binding = options.descriptor_set, options.first_binding + len(plan.bindings)
+            binding.set, binding.binding = descriptor_set, first_binding + len(plan.bindings)
             binding.name = place.name or _KIND_NAMES.get(place.kind, "buffer") + str(binding.binding)
             binding.reads, binding.writes = place.reads, place.writes
             plan.bindings.append(binding)
@@ -56,21 +60,11 @@ def _drop_unseen_coherence(function: Function) -> None:
         resource.coherent = False
 
 
-def _add_to_group(groups: Map[list[Node]], key: int, node: Node) -> bool:
-    """True if the group is new."""
-    group = groups.get(key)
-    if group is None:
-        groups.put(key, [node])
-    else:
-        group.append(node)
-    return group is None
-
-
 def _lay_out_parameters(w: Wave, nodes: list[Node]) -> None:
     if not nodes:
         return
     plan, options, rows = w.context.plan, w.context.options, w.context.rows
-    if options.fpps4_strings != "none":  # its host pushes the user data as it is
+    if w.context.plain_host:  # its host pushes the user data as it is
         highest = max([rows.rows[node.imm][1] if rows.rows[node.imm][0] == "user" else -1 for node in nodes])
         plan.parameters = [rows.add("user", index) for index in range(highest + 1)]
     slots = Table()
@@ -91,8 +85,9 @@ def _lay_out_parameters(w: Wave, nodes: list[Node]) -> None:
         node.op, node.place, node.imm, node.type = ops.UNIFORM, block, slot, kinds.get(slot)
     for slot in range(len(plan.parameters)):
         if kinds.get(slot) != ABSENT:
-            block.layout.put(slot, len(block.declared))
-            block.declared.append(Member(len(block.declared), slot, 1, kinds.get(slot), ""))
+            member = Member(len(block.declared), slot, 1, kinds.get(slot), "")
+            block.layout.put(slot, member)
+            block.declared.append(member)
     size = 4 * len(plan.parameters)
     if size <= options.push_constant_size:
         plan.push_constant_offset = options.push_constant_offset
@@ -105,34 +100,39 @@ def _lay_out_parameters(w: Wave, nodes: list[Node]) -> None:
 
 def _lay_out_constants(resource: Resource, nodes: list[Node]) -> None:
     """One member for each variable that the file names in a row of 16 bytes, else one for the row."""
-    names = resource.members
-    groups: Map[list[Node]] = Map()
-    firsts: list[int] = []
+    names, starts = resource.members, Table()
+    for offset in names:
+        starts.put(offset, 1)
+    members: Map[Member] = Map()  # by their first dword
+    in_order, end = True, 0
     for node in nodes:
-        first = node.imm if names else node.imm & ~3
-        while first & 3 and 4 * first not in names:
+        first = node.imm
+        while first & 3 and starts.get(4 * first) == ABSENT:
             first -= 1
         if first & 1 and node.imm != first or first & 2 and node.imm > first + 1:
             first = node.imm  # no vector can start there
-        if _add_to_group(groups, first, node):
-            firsts.append(first)
-    firsts.sort()
-    end = 0
-    for index, first in enumerate(firsts):
-        group = groups.get(first)
-        assert group is not None
-        end, has_floats, wants_words = first + 1, False, False
-        for node in group:
-            end = max(end, node.imm + 1)
-            has_floats = has_floats or node.type == FLOAT
-            wants_words = wants_words or node.wanted & 1 << UINT != 0
-        element = FLOAT if has_floats and not wants_words else UINT
-        resource.declared.append(Member(index, first, end - first, element, names.get(4 * first, "")))
-        for node in group:
-            node.type = element
-            resource.layout.put(node.imm, index)
+        member = members.get(first)
+        if member is None:
+            in_order = in_order and first >= end
+            member = Member(0, first, 1, WORD, names.get(4 * first, "") if names else "")
+            members.put(first, member)
+        member.count, end = max(member.count, node.imm + 1 - first), max(end, node.imm + 1)
+        if node.wanted & 1 << UINT:
+            member.element = UINT
+        elif node.type == FLOAT and member.element == WORD:
+            member.element = FLOAT
+        resource.layout.put(node.imm, member)
+    resource.declared = members.values if in_order else sorted(members.values, key=_first_dword)
+    for index, member in enumerate(resource.declared):
+        member.index, member.element = index, FLOAT if member.element == FLOAT else UINT
+    for node in nodes:
+        node.type = resource.member_at(node.imm).element
     assert resource.binding is not None
     resource.binding.size = (4 * end + 15) // 16 * 16
+
+
+def _first_dword(member: Member) -> int:
+    return member.first
 
 
 def mark_aliases(function: Function, may_alias: bool) -> None:

@@ -51,7 +51,9 @@ def infer_types(function: Function) -> list[Node]:
 
 def _want(operand: Node, kind: i32, user_type: i32) -> None:
     if kind == SAME:
-        kind = UINT if user_type == SINT else user_type
+        kind = user_type
+        if kind == SINT:
+            kind = UINT
     if kind < AS_IS:
         operand.wanted |= 1 << kind
     elif operand.type <= FLOAT:  # so that it counts as read, and is carried out of the if that guards it
@@ -84,7 +86,10 @@ def _type_behind(source: Node) -> i32:
 
 
 def _settle(node: Node) -> None:
-    kind = _made_as(node) if node.op is ops.SELECT else WORD
-    if kind == WORD or node.wanted == _WANTS_FLOAT or node.wanted == _WANTS_UINT:
-        kind = FLOAT if node.wanted == _WANTS_FLOAT else UINT
-    node.type = kind
+    if node.wanted == _WANTS_FLOAT:
+        node.type = FLOAT
+        return
+    if node.op is ops.SELECT and node.wanted != _WANTS_UINT:
+        node.type = _made_as(node)
+    if node.type == WORD:
+        node.type = UINT

@@ -12,7 +12,7 @@ from typing import Final
 from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import NO_NODES, NONE, Block, Function, Node
-from gcn2spv.ir.memory_ops import LENGTH, LOAD, OUTSIDE, STORE_BITS, STORE_ROW
+from gcn2spv.ir.memory_ops import LENGTH, STORE_BITS, STORE_ROW
 from gcn2spv.ir.ops import Op
 from gcn2spv.ir.places import BUFFER, DEVICE, GLOBAL_SPACE, OWN_SPACE, SHARED, Place, Port, Resource
 from gcn2spv.ir.types import LANE, SCALAR
@@ -117,7 +117,7 @@ def _dwords(access: Node) -> int:
     while True:
         if index.op is ops.ADD and index.b.op is ops.CONST:
             index, first = index.a, first + index.b.imm
-        elif _is_sent_outside(index):
+        elif _is_range_check(index):
             index = index.b
         else:
             break
@@ -129,8 +129,8 @@ def _dwords(access: Node) -> int:
     return (1 << count) - 1 << first if first + count <= _MOST_DWORDS else _ANY_DWORD
 
 
-def _is_sent_outside(index: Node) -> bool:
-    return index.op is ops.SELECT and index.c.op is ops.CONST and index.c.imm == OUTSIDE
+def _is_range_check(index: Node) -> bool:
+    return index.op is ops.SELECT and index.imm == 1
 
 
 def _shared_buffers(function: Function) -> set[int]:
@@ -143,22 +143,19 @@ def _shared_buffers(function: Function) -> set[int]:
             if isinstance(place, Resource) and place.writes and (place.kind == BUFFER or place.kind == DEVICE):
                 if node.op is LENGTH:
                     continue
-                record = _record(node.a, node.op is LOAD and not place.robust)
+                record = _record(node.a)
                 known = records.setdefault(place.number, record)
                 if record is NONE or known is not record or (place.reads and not _is_own(record)):
                     shared.add(place.number)
     return shared
 
 
-def _record(index: Node, has_fallback: bool) -> Node:
-    """An index without its range check, and without the constants that pick a field of a record.
-
-    A load that `has_fallback` reads dword 0 where it is out of range. Any further select is the program's own.
-    """
+def _record(index: Node) -> Node:
+    """An index without its range check, and without the constants that pick a field of a record."""
     field = 0
     while True:
-        if _is_sent_outside(index) or (has_fallback and index.op is ops.SELECT and index.c.bits == 0):
-            index, has_fallback = index.b, False
+        if _is_range_check(index):
+            index = index.b
         elif index.op is ops.ADD and index.b.op is ops.CONST:
             index, field = index.a, field + index.b.imm
         else:

@@ -97,7 +97,7 @@ def _settle_select(b: Builder, node: Node, facts: int) -> None:
     elif condition is b.false:
         node.forward = node.c
     elif condition.op is ops.NEGATE:
-        node.a, node.b, node.c = condition.a, node.c, node.b
+        node.a, node.b, node.c, node.imm = condition.a, node.c, node.b, 0
 
 
 def _settle_logic(b: Builder, node: Node, facts: int) -> None:

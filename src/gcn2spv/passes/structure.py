@@ -57,8 +57,9 @@ def structure(b: Builder) -> None:
     function = b.function
     if all(len(block.successors) < 2 for block in function.blocks) and not function.loops and not function.has_phis:
         entry = function.blocks[0]
-        for block in function.blocks[1:]:
-            entry.nodes += block.nodes
+        for block in function.blocks:
+            if block is not entry and block.nodes:
+                entry.nodes += block.nodes
         entry.successors = []
         function.blocks = [entry]
         return

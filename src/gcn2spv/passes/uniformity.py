@@ -113,18 +113,24 @@ def _is_constant(node: Node) -> bool:
 
 
 def _drop_needless_crossings(function: Function, b: Builder) -> bool:
-    occupied = _occupied_masks(function, b)
+    occupied = [b.true] * len(function.blocks)
     changed = False
-    for block in function.blocks:
-        if not block.flags & ops.CROSSES:
-            continue
-        b.block = block
-        nodes, block.nodes = block.nodes, []
-        for node in nodes:
-            if node.op.flags & ops.CROSSES:
-                update_operands(node)
-                changed = _drop_crossing(node, occupied[block.position], b) or changed
-            block.nodes.append(node)
+    for section in flow.sections(function):
+        _find_occupied_masks(section, occupied, b)
+        for block in section:
+            if block.flags & ops.CROSSES:
+                changed = _drop_crossings(block, occupied[block.position], b) or changed
+    return changed
+
+
+def _drop_crossings(block: Block, occupied: Node, b: Builder) -> bool:
+    b.block, changed = block, False
+    nodes, block.nodes = block.nodes, []
+    for node in nodes:
+        if node.op.flags & ops.CROSSES:
+            update_operands(node)
+            changed = _drop_crossing(node, occupied, b) or changed
+        block.nodes.append(node)
     return changed
 
 
@@ -168,11 +174,10 @@ def _has_a_lane(mask: Node, occupied: Node, b: Builder) -> bool:
     return mask is b.true or mask.op is ops.COVERED or mask.op is ops.PRESENT or b.implies(occupied, mask)
 
 
-def _occupied_masks(function: Function, b: Builder) -> list[Node]:
+def _find_occupied_masks(section: list[Block], occupied: list[Node], b: Builder) -> None:
     """By position: the narrowest mask that a vote on the way to the block has shown to have a lane."""
-    occupied = [b.true] * len(function.blocks)
-    for with_phis in (False, True) if function.loops else (False,):
-        for block in function.blocks:
+    for with_phis in (False, True) if b.function.loops else (False,):
+        for block in section:
             if block.dominator is not None:
                 occupied[block.position] = occupied[block.dominator.position]
                 if len(block.predecessors) == 1 or block.is_header():
@@ -181,7 +186,6 @@ def _occupied_masks(function: Function, b: Builder) -> list[Node]:
                 for phi in block.phis:
                     if phi.type == b.true.type and _always_occupied(phi, block, occupied, b):
                         occupied[block.position] = phi
-    return occupied
 
 
 def _along(source: Block, target: Block, occupied: list[Node]) -> Node:

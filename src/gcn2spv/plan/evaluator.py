@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, final
 
 from librt.strings import read_u32_le
-from librt.vecs import append, pop, vec
+from librt.vecs import append, extend, pop, vec
 from mypy_extensions import i64
 
 from gcn2spv.plan import expressions as codes
@@ -38,11 +38,12 @@ class Evaluator:
         self._values = vec[i64]()
         self._varies = vec[bool]()  # with `index`
         self._varying: list[int] = []  # such rows that have a value now
+        self._taken: i64 = 0  # how many rows those have been set up for
         self._index = 0
 
     def value(self, row: int, index: int = 0) -> int:
         """The word, or UNKNOWN where it rests on a user word that is None or on a `load` of unmapped memory."""
-        if row >= len(self._values):
+        if row >= self._taken:
             self._take_new_rows()
         if index != self._index:
             self._index = index
@@ -75,13 +76,16 @@ class Evaluator:
             row = unknown[0]
 
     def _take_new_rows(self) -> None:
-        rows, varies, values = self.expressions, self._varies, self._values
-        for row in range(len(varies), rows.count):
+        rows, first = self.expressions, self._taken
+        if rows.count > len(self._values):
+            room = rows.count + 32
+            self._values = extend(self._values, vec[i64]([_PENDING] * room))
+            self._varies = extend(self._varies, vec[bool]([False] * room))
+        varies, self._taken = self._varies, rows.count
+        for row in range(first, rows.count):
             count = operand_count(rows.code(row))
             varying = rows.code(row) == codes.INDEX or (count > 0 and varies[rows.a(row)])
-            varying = varying or (count > 1 and varies[rows.b(row)]) or (count > 2 and varies[rows.c(row)])
-            varies, values = append(varies, varying), append(values, _PENDING)
-        self._varies, self._values = varies, values
+            varies[row] = varying or (count > 1 and varies[rows.b(row)]) or (count > 2 and varies[rows.c(row)])
 
     def _step(self, row: i64) -> i64:
         """Give the row its value and return -1, or return an operand that needs one first."""

@@ -23,7 +23,7 @@ from typing import Final, final
 from librt.vecs import extend, vec
 from mypy_extensions import i64
 
-from gcn2spv.tables import ABSENT, Table
+from gcn2spv.tables import Table
 
 NO_EXPRESSION: Final = -1
 
@@ -84,13 +84,12 @@ class Expressions:
 
     def add_coded(self, code: i64, a: i64, b: i64, c: i64) -> int:
         key = (a * 32 + code + b * 0x2F0B4C47 + c * 0x1B873593) & 0xFFFFFFFFFFFFFFF
-        while (row := self._numbers.get(key)) != ABSENT:
+        while (row := self._numbers.setdefault(key, self.count)) < self.count:
             if self.code(row) == code and self.a(row) == a and self.b(row) == b and self.c(row) == c:
                 return row
             key += 1
-        self._numbers.put(key, self.count)
         self._append(code, a, b, c)
-        return self.count - 1
+        return row
 
     def _append(self, code: i64, a: i64, b: i64, c: i64) -> None:
         at = 4 * self.count

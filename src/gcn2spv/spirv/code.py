@@ -11,7 +11,7 @@ from gcn2spv.ir.graph import Node
 from gcn2spv.ir.ops import Op
 from gcn2spv.ir.types import BOOL, DOUBLE, FLOAT, UINT, ULONG, vector
 from gcn2spv.plan.model import Plan
-from gcn2spv.spirv.module import FUNCTION, NO_CONTRACTION, Module, write
+from gcn2spv.spirv.module import FUNCTION, NO_CONTRACTION, Module, write, write_two
 from gcn2spv.tables import Map
 
 LOAD: Final = 61
@@ -45,7 +45,7 @@ class Code:
         self.plan = plan
         self.stage = stage
         self.body = BytesWriter()
-        self.variables = BytesWriter()
+        self.variables = BytesWriter()  # after the function's head
         self.label = 0  # of the open block
         self.cached: dict[str, int] = {}  # ids that handlers declare once
         self.open_loops: list[list[int]] = []
@@ -124,6 +124,16 @@ class Code:
         upper = self.op2(ops.SHL.spirv, ULONG, self.op1(_CONVERT, ULONG, high), module.uint(32))
         whole = self.op2(ops.ADD.spirv, ULONG, upper, self.op1(_CONVERT, ULONG, low))
         return whole if type_id == module.type(ULONG) else self.typed(BITCAST, type_id, [whole])
+
+    def point(self, storage: int, kind: int, base: int, index: int) -> int:
+        """An access chain of one index."""
+        result = self.start(ACCESS_CHAIN, self.module.pointer(storage, self.module.type(kind)), 2)
+        write_u32_le(self.body, base)
+        write_u32_le(self.body, index)
+        return result
+
+    def store(self, pointer: int, value: int) -> None:
+        write_two(self.body, STORE, pointer, value)
 
     def chain(self, storage: int, kind: int, operands: list[int]) -> int:
         return self.typed(ACCESS_CHAIN, self.module.pointer(storage, self.module.type(kind)), operands)

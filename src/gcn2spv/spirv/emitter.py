@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from librt.strings import BytesWriter, write_i32_le
+from librt.strings import write_i32_le
 from librt.vecs import vec
 from mypy_extensions import i32, i64
 
@@ -19,6 +19,7 @@ from gcn2spv.spirv.module import Module, write, write_with_text
 
 _CAST: Final = [0, 0, 1 << FLOAT, 1 << UINT]  # by type: the bit of `wanted` that asks for the other one
 _DONT_UNROLL: Final = 2  # the guest's compiler has unrolled what it should, and some drivers get it wrong
+_LOOP_PHI_BYTES: Final = 28
 _RETURN: Final = 253
 _UNREACHABLE: Final = 255
 
@@ -36,12 +37,12 @@ class _Emitter:
         self.module = Module(plan.options)
         self.code = Code(self.module, plan, function.stage)
         self.strict = plan.options.strict_floats
-        self.holes: list[tuple[int, Block, Node]] = []  # where a loop phi's last operands go
+        self.open_loops: list[tuple[Block, int]] = []  # each header, and where its phis end in the body
 
     def run(self, source_extensions: list[str]) -> bytes:
         function, module, code = self.function, self.module, self.code
         for text in source_extensions:
-            write_with_text(module.sources, 4, [], text)
+            write_with_text(module.names, 4, text)
         for capability in function.capabilities:
             module.need(capability)
         for mode in function.execution_modes:
@@ -52,32 +53,26 @@ class _Emitter:
                 code.barrier_semantics |= 0x100 if place.kind == SHARED else 0x800 if place.kind == IMAGE else 0x40
         void = module.type(VOID)
         main = module.new_id()
-        head = BytesWriter()
-        write(head, 54, [void, main, 0, module.new_type(33, [void])])
+        write(code.variables, 54, [void, main, 0, module.new_type(33, [void])])
         for block in function.blocks:
             block.label = module.new_id()
         code.label = function.blocks[0].label
-        write(head, 248, [code.label])
+        write(code.variables, 248, [code.label])
         for block in function.blocks:
             self._block(block)
-        for offset, latch, phi in self.holes:
-            self._patch(offset, code.value(phi.args[1], phi.type))
-            self._patch(offset + 4, latch.last_label)
         code.do(56, [])
         self._mark(-1)
         if self.strict:
             function.execution_modes += strict_float_modes(module)
         code.plan.requirements.features = sorted(module.features)
-        return module.finish(
-            function.execution_model, main, function.execution_modes, [head, code.variables, code.body]
-        )
+        return module.finish(function.execution_model, main, function.execution_modes, code.variables, code.body)
 
     def _mark(self, address: i32) -> None:
         if self.marks is not None:
             self.marks.append(len(self.code.body))
             self.marks.append(address)
 
-    def _patch(self, offset: int, word: int) -> None:
+    def _patch(self, offset: i64, word: int) -> None:
         for position in range(4):
             self.code.body[offset + position] = word >> 8 * position & 0xFF
 
@@ -88,6 +83,8 @@ class _Emitter:
         self._mark(-1)
         for phi in block.phis:
             self._phi(phi, block)
+        if block.continues_at is not None:
+            self.open_loops.append((block, len(code.body)))
         for phi in block.phis:
             self._cast(phi)
         position: i64 = 0
@@ -103,6 +100,8 @@ class _Emitter:
             else:
                 position = self._guarded(nodes, position, mask)
         block.last_label = code.label
+        if self.open_loops and self.open_loops[-1][0].continues_at is block:
+            self._close_loop(block)
         self._end(block)
 
     def _phi(self, phi: Node, block: Block) -> None:
@@ -116,8 +115,14 @@ class _Emitter:
         for at in range(len(values)):
             write_i32_le(code.body, values[at])
             write_i32_le(code.body, sources[at].last_label)
-        if block.continues_at is not None:
-            self.holes.append((len(code.body) - 8, block.continues_at, phi))
+
+    def _close_loop(self, latch: Block) -> None:
+        """Fills in the last two words of each of the header's phis."""
+        header, end = self.open_loops.pop()
+        for phi in reversed(header.phis):
+            self._patch(end - 8, self.code.value(phi.args[1], phi.type))
+            self._patch(end - 4, latch.last_label)
+            end -= _LOOP_PHI_BYTES
 
     def _cast(self, node: Node) -> None:
         """Right after the definition, so that one cast serves every use."""

@@ -49,7 +49,7 @@ def store(code: Code, node: Node) -> int:
         need_stores(code)
         code.do(STORE, [device_pointer(code, node, UINT, node.imm), code.uint(node.b), _ALIGNED, 4])
     else:
-        code.do(STORE, [_pointer(code, node), code.uint(node.b)])
+        code.store(_pointer(code, node), code.uint(node.b))
     return 0
 
 

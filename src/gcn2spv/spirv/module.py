@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from librt.strings import BytesWriter, write_u32_le
+from librt.strings import BytesWriter, write_i32_le, write_u32_le
 from librt.vecs import vec
 from mypy_extensions import i32, i64
 
@@ -59,16 +59,28 @@ def write(section: BytesWriter, opcode: int, operands: list[int]) -> None:
         write_u32_le(section, operand)
 
 
-def write_with_text(section: BytesWriter, opcode: int, before: list[int], text: str, after: int = 0) -> None:
-    """`after` counts the words that the caller goes on to write."""
+def write_two(section: BytesWriter, opcode: int, first: int, second: int, more: int = 0) -> None:
+    """The same with no list. `more` counts the words that the caller adds."""
+    write_u32_le(section, 3 + more << 16 | opcode)
+    write_u32_le(section, first)
+    write_u32_le(section, second)
+
+
+def write_with_text(
+    section: BytesWriter, opcode: int, text: str, first: int = -1, second: int = -1, after: int = 0
+) -> None:
+    """`first` and `second` precede the text unless they are -1. `after` counts the words that the caller adds."""
     data = text.encode()
-    words = len(data) // 4 + 1
-    write_u32_le(section, (1 + len(before) + words + after) << 16 | opcode)
-    for operand in before:
-        write_u32_le(section, operand)
+    words = (len(data) >> 2) + 1
+    write_u32_le(section, (1 + int(first >= 0) + int(second >= 0) + words + after) << 16 | opcode)
+    if first >= 0:
+        write_u32_le(section, first)
+    if second >= 0:
+        write_u32_le(section, second)
+    end = len(section) + 4 * words
     section.write(data)
-    for _ in range(4 * words - len(data)):
-        section.append(0)
+    write_u32_le(section, 0)
+    section.truncate(end)
 
 
 @final
@@ -81,8 +93,7 @@ class Module:
         self.capabilities = [capabilities.SHADER]
         self.features: list[str] = []
         self.interface: list[int] = []
-        self.sources = BytesWriter()
-        self.names = BytesWriter()
+        self.names = BytesWriter()  # after the source extensions
         self.decorations = BytesWriter()
         self.unfused = BytesWriter()  # the NoContraction decorations
         self.declarations = BytesWriter()
@@ -154,7 +165,9 @@ class Module:
         key = target << 13 | storage
         found = self._pointers.get(key)
         if found == ABSENT:
-            found = self.new_type(32, [storage, target])
+            found = self.new_id()
+            write_two(self.declarations, 32, found, storage, 1)
+            write_u32_le(self.declarations, target)
             self._pointers.put(key, found)
         return found
 
@@ -193,7 +206,10 @@ class Module:
     def variable(self, storage: int, type_id: int, name: str = "", initial: int = 0) -> int:
         pointer = self.pointer(storage, type_id)
         result = self.new_id()
-        write(self.declarations, 59, [pointer, result, storage, initial] if initial else [pointer, result, storage])
+        write_two(self.declarations, 59, pointer, result, 2 if initial else 1)
+        write_u32_le(self.declarations, storage)
+        if initial:
+            write_u32_le(self.declarations, initial)
         if storage == INPUT or storage == OUTPUT or self.version >= 0x10400:
             self.interface.append(result)
         self.name(result, name)
@@ -201,11 +217,11 @@ class Module:
 
     def name(self, target: int, name: str) -> None:
         if name:
-            write_with_text(self.names, 5, [target], name[:200])
+            write_with_text(self.names, 5, name[:200], target)
 
     def name_member(self, target: int, member: int, name: str) -> None:
         if name:
-            write_with_text(self.names, 6, [target, member], name[:200])
+            write_with_text(self.names, 6, name[:200], target, member)
 
     def decorate(self, target: int, decoration: int, operand: int = -1) -> None:
         section = self.decorations
@@ -224,27 +240,31 @@ class Module:
         if operand >= 0:
             write_u32_le(section, operand)
 
-    def finish(self, model: int, main: int, modes: list[list[int]], function: list[BytesWriter]) -> bytes:
+    def finish(self, model: int, main: int, modes: list[list[int]], variables: BytesWriter, body: BytesWriter) -> bytes:
         if self.next_id >= limits.MODULE_IDS:  # one is kept for debug information
             raise LimitError(f"the module needs more than {limits.MODULE_IDS} ids")
         out = BytesWriter()
-        for word in (0x07230203, self.version, 0, int(self.next_id), 0):
-            write_u32_le(out, word)
+        write_u32_le(out, 0x07230203)
+        write_u32_le(out, self.version)
+        write_u32_le(out, 0)
+        write_i32_le(out, self.next_id)
+        write_u32_le(out, 0)
         for capability in self.capabilities:
-            write(out, 17, [capability])
+            write_u32_le(out, 2 << 16 | 17)
+            write_u32_le(out, capability)
         for capability in self.capabilities:
             extension = capabilities.EXTENSIONS.get(capability)
             if extension is None and self.version < 0x10500:
                 extension = capabilities.EXTENSIONS_BEFORE_1_5.get(capability)
             if extension is not None:
-                write_with_text(out, 10, [], extension)
+                write_with_text(out, 10, extension)
         if self.glsl:
-            write_with_text(out, 11, [self.glsl], "GLSL.std.450")
-        write(out, 14, [5348 if capabilities.PHYSICAL_ADDRESSES in self.capabilities else 0, 1])
-        write_with_text(out, 15, [model, main], "main", len(self.interface))
+            write_with_text(out, 11, "GLSL.std.450", self.glsl)
+        write_two(out, 14, 5348 if capabilities.PHYSICAL_ADDRESSES in self.capabilities else 0, 1)
+        write_with_text(out, 15, "main", model, main, len(self.interface))
         for variable in self.interface:
             write_u32_le(out, variable)
         for mode in modes:
             write(out, 16, [main, *mode])
-        sections = [out, self.sources, self.names, self.decorations, self.unfused, self.declarations] + function
+        sections = [out, self.names, self.decorations, self.unfused, self.declarations, variables, body]
         return b"".join([section.getvalue() for section in sections])

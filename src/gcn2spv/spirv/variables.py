@@ -82,16 +82,17 @@ def _emit_or_cut(code: Code, node: Node) -> int:
 @emits(ops.OUTPUT, ops.PORT_STORE)
 def _output(code: Code, node: Node) -> int:
     port = _port_of(node)
-    path = [port_variable(code, port)] if node.a is NONE else [port_variable(code, port), code.uint(node.a)]
-    element = port.type & SCALAR
+    pointer, element = port_variable(code, port), port.type & SCALAR
     if node.imm:  # only these components
+        path = [pointer] if node.a is NONE else [pointer, code.uint(node.a)]
         for position, arg in enumerate(node.args):
             if node.imm >> position & 1:
                 pointer = code.chain(spirv.OUTPUT, element, [*path, code.module.uint(position)])
-                code.do(op.STORE, [pointer, _converted(code, [arg], element)])
+                code.store(pointer, _converted(code, [arg], element))
     else:
-        pointer = path[0] if len(path) == 1 else code.chain(spirv.OUTPUT, port.type, path)
-        code.do(op.STORE, [pointer, _converted(code, node.args, element)])
+        if node.a is not NONE:
+            pointer = code.point(spirv.OUTPUT, port.type, pointer, code.uint(node.a))
+        code.store(pointer, _converted(code, node.args, element))
     return 0
 
 
@@ -117,13 +118,13 @@ def _extract(code: Code, node: Node) -> int:
 @emits(ops.UNIFORM)
 def _uniform(code: Code, node: Node) -> int:
     resource = resource_of(node)
-    member = resource.declared[resource.layout.get(node.imm)]
+    member = resource.member_at(node.imm)
     if member.loaded_in != code.label:
         storage = spirv.PUSH_CONSTANT if resource.binding is None else spirv.UNIFORM
         if resource.variable == 0:
             _declare_block(code, resource, storage)
         kind = vector(member.element, member.count)
-        pointer = code.chain(storage, kind, [resource.variable, code.module.uint(member.index)])
+        pointer = code.point(storage, kind, resource.variable, code.module.uint(member.index))
         member.loaded, member.loaded_in = code.op1(op.LOAD, kind, pointer), code.label
     if member.count == 1:
         return member.loaded
@@ -155,9 +156,9 @@ def _local_pointer(code: Code, node: Node) -> int:
         return variable.variable
     index = code.uint(node.a)
     if node.a.op is not ops.EACH_LANE:
-        return code.chain(spirv.FUNCTION, variable.type, [variable.variable, index])
+        return code.point(spirv.FUNCTION, variable.type, variable.variable, index)
     if variable.turn != index:
-        variable.turn, variable.element = index, code.chain(spirv.FUNCTION, variable.type, [variable.variable, index])
+        variable.turn, variable.element = index, code.point(spirv.FUNCTION, variable.type, variable.variable, index)
     return variable.element
 
 
@@ -170,7 +171,7 @@ def _get(code: Code, node: Node) -> int:
 def _set(code: Code, node: Node) -> int:
     if node.b.op.flags & ops.ROUNDS:  # its readers are out of sight here, but not the driver's
         code.keep_exact(node.b)
-    code.do(op.STORE, [_local_pointer(code, node), code.value(node.b, node.type)])
+    code.store(_local_pointer(code, node), code.value(node.b, node.type))
     return 0
 
 

@@ -46,10 +46,6 @@ class Region:
                 self.end = offset + found.size
         return found
 
-    def forget_instructions(self) -> None:
-        """Their memory then serves the passes."""
-        self._decoded = [None] * len(self._decoded)
-
     def code(self) -> bytes:
         return self._data[: self.end]
 

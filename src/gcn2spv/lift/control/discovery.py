@@ -54,7 +54,7 @@ class Frame:
         self.returns_to = returns_to
         self.path = path  # names it from one lift to the next
         self.call_site: int = -1
-        self.spans: Map[Span] = Map()  # by offset
+        self.spans: Map[Span] = Map()  # by offset in dwords
         self.fork_targets: list[int] = []
 
 
@@ -86,7 +86,9 @@ class Discovery:
         for frame in self._frames.values():
             if len(frame.spans.values) > 1:
                 self._trim(frame)
-        program.instruction_count = sum([len(span.instructions) for span in program.spans])
+        program.instruction_count = 0
+        for span in program.spans:
+            program.instruction_count += len(span.instructions)
         if program.instruction_count > limits.INSTRUCTIONS:
             raise LimitError(f"more than {limits.INSTRUCTIONS} instructions, with calls inlined", 0)
         return program
@@ -103,10 +105,10 @@ class Discovery:
         return frame
 
     def _block_at(self, frame: Frame, offset: int) -> Block:
-        span = frame.spans.get(offset)
+        span = frame.spans.get(offset >> 2)
         if span is None:
             span = self.program.add([], None)
-            frame.spans.put(offset, span)
+            frame.spans.put(offset >> 2, span)
             span.region, span.call_site = frame.region, frame.call_site
             self._work.append((frame, offset, span))
         return span.block
@@ -132,7 +134,7 @@ class Discovery:
                     program.exports.append(inst)
                 if kind & ENDS_BLOCK:
                     break
-            following = None if alone else starts.get(offset)
+            following = None if alone else starts.get(offset >> 2)
             if following is not None:
                 break
         self._steps += len(found) + 4
@@ -200,7 +202,7 @@ class Discovery:
         for span in frame.spans.values:
             instructions = span.instructions
             for position in range(1, len(instructions)):
-                other = frame.spans.get(instructions[position].address)
+                other = frame.spans.get(instructions[position].address >> 2)
                 if other is not None:
                     del instructions[position:]
                     for successor in span.block.successors:

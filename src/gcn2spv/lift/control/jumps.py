@@ -12,6 +12,7 @@ from gcn2spv.lift.control.code import Region
 from gcn2spv.lift.control.program import Jump
 from gcn2spv.lift.tracing import Tracer, is_operation
 from gcn2spv.plan.evaluator import UNKNOWN, read_exactly
+from gcn2spv.plan.expressions import ENTRY_HIGH, ENTRY_LOW
 from gcn2spv.plan.model import CalledCode, KeyWord
 
 _DEPTH: Final = 40
@@ -24,9 +25,9 @@ class Jumps:
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        shader, rows = context.shader, context.rows
-        size = -1 if shader.code_size is None else shader.code_size
-        self.main = Region(0, shader.read, shader.entry, rows.add("entry_low"), rows.add("entry_high"), size)
+        rows, size = context.rows, context.shader.code_size
+        low, high = rows.add_coded(ENTRY_LOW, 0, 0, 0), rows.add_coded(ENTRY_HIGH, 0, 0, 0)
+        self.main = Region(0, context.read, context.entry, low, high, -1 if size is None else size)
         self.regions = {self.main.low: self.main}
         self._jumps: dict[tuple[int, ...], Jump] = {}
         self.key_words: list[KeyWord] = []  # that the targets rest on
@@ -41,7 +42,7 @@ class Jumps:
     def guess_first_call(self, jump: Jump, instructions: list[Instruction]) -> None:
         """A fetch shader's address is user data that nothing has overwritten."""
         call = instructions[-1]
-        if call.src0 + 1 < len(self.context.shader.user_data):
+        if call.src0 + 1 < len(self.context.user_data):
             if not any(inst.dst - 1 <= call.src0 < inst.dst + inst.dst_count for inst in instructions[:-1]):
                 low, high = self.context.rows.add("user", call.src0), self.context.rows.add("user", call.src0 + 1)
                 jump.targets, jump.guessed = [(self.region(low, high, call.address), 0)], True
@@ -60,7 +61,8 @@ class Jumps:
         return settled
 
     def forget_evidence(self) -> None:
-        self.key_words, self._guesses = [], {}
+        self.key_words.clear()
+        self._guesses.clear()
 
     def record_code(self) -> None:
         plan = self.context.plan
@@ -95,7 +97,7 @@ class Jumps:
     def _row_of_branches(self, region: Region, offsets: list[int], address: int) -> list[int]:
         kept: list[int] = []
         for offset in offsets:
-            word = read_exactly(self.context.shader.read, region.address + offset, 4)
+            word = read_exactly(self.context.read, region.address + offset, 4)
             if word is None or word[2:] != _BRANCH_HALF:
                 break
             kept.append(offset)
@@ -112,9 +114,9 @@ class Jumps:
                 if evaluator.value(row) == UNKNOWN:
                     raise MalformedError(f"the address of called code is unknown: {evaluator.cause(row)}", address)
             start = (evaluator.value(high) & 0xFFFF) << 32 | evaluator.value(low) & ~3
-            if read_exactly(self.context.shader.read, start, 4) is None:
+            if read_exactly(self.context.read, start, 4) is None:
                 raise MalformedError(f"the called code at {start:#x} is unmapped", address)
-            region = self.regions[low] = Region(len(self.regions), self.context.shader.read, start, low, high, -1)
+            region = self.regions[low] = Region(len(self.regions), self.context.read, start, low, high, -1)
         return region
 
 

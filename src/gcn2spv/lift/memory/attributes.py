@@ -12,10 +12,11 @@ from gcn2spv.lift.resources import Choice
 from gcn2spv.lift.wave import Wave
 from gcn2spv.plan.expressions import NO_EXPRESSION
 from gcn2spv.plan.model import Attribute
+from gcn2spv.tables import ABSENT
 
 ELEMENT_TYPES: Final = {"float": FLOAT, "uint": UINT, "sint": SINT}
 _MOST_ATTRIBUTES: Final = 16  # that every device has
-_NOT_A_STEP: Final = -1
+_NOT_A_STEP: Final = ABSENT
 
 
 def may_be_attribute(w: Wave, inst: Instruction) -> bool:
@@ -62,7 +63,7 @@ def fetch_attribute(w: Wave, inst: Instruction, choice: Choice, form: Format) ->
 
 
 def _divisor(w: Wave, index: Node) -> int:
-    return 0 if index is w.interface.vertex_index else w.interface.instance_steps.get(index.number, _NOT_A_STEP)
+    return 0 if index is w.interface.vertex_index else w.interface.instance_steps.get(index.number)
 
 
 def _reads_alike(a: Attribute, b: Attribute) -> bool:

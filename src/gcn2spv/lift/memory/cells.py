@@ -1,6 +1,6 @@
 """Loads, stores and atomics on dwords of any memory, once their addresses and range checks are known."""
 
-from typing import final
+from typing import Final, final
 
 from gcn2spv.ir import memory_ops, ops
 from gcn2spv.ir.builder import Builder
@@ -8,6 +8,8 @@ from gcn2spv.ir.graph import ALL_BITS, NONE, Node
 from gcn2spv.ir.places import BUFFER, DEVICE, PRIVATE, Resource
 from gcn2spv.ir.types import UINT, WAVE, vector
 from gcn2spv.lift.wave import Wave
+
+_OUTSIDE: Final = 0x3FFFFFC0  # a dword past the end of any binding, whose offset in bytes still fits in 32 bits
 
 
 @final
@@ -52,7 +54,7 @@ def index_or_outside(w: Wave, cell: Cell) -> Node:
     """For a robust cell. One select then does for the whole access, where each dword would need its own."""
     b = w.b
     cell.resource.robust = True
-    return b.add(b.select(cell.ok, cell.index, b.const(memory_ops.OUTSIDE)), b.const(cell.extra))
+    return b.add(b.checked_index(cell.ok, cell.index, _OUTSIDE), b.const(cell.extra))
 
 
 def or_else(w: Wave, cell: Cell, value: Node, otherwise: Node) -> Node:
@@ -72,7 +74,7 @@ def load(w: Wave, cell: Cell, otherwise: Node) -> Node:
     safe = b.both(w.exec, cell.ok) if cell.resource.kind == BUFFER or cell.resource.kind == DEVICE else cell.ok
     if cell.resource.kind == DEVICE:
         return or_else(w, cell, _access(w, memory_ops.LOAD, cell, safe, NONE), otherwise)
-    index = b.add(b.select(safe, cell.index, b.zero), b.const(cell.extra))
+    index = b.add(b.checked_index(safe, cell.index, 0), b.const(cell.extra))
     value = b.access(memory_ops.LOAD, cell.resource, b.true, index, c=cell.element)
     return b.select(cell.ok, value, otherwise)
 
@@ -87,7 +89,7 @@ def load_scalar(w: Wave, cell: Cell, otherwise: Node) -> Node:
         value.level = WAVE
         return value
     robust = is_robust(w, cell)
-    index = index_or_outside(w, cell) if robust else b.add(b.select(cell.ok, cell.index, b.zero), b.const(cell.extra))
+    index = index_or_outside(w, cell) if robust else b.add(b.checked_index(cell.ok, cell.index, 0), b.const(cell.extra))
     if ordered:
         value = b.access(memory_ops.LOAD, cell.resource, b.true, index, c=cell.element)
         value.level = WAVE

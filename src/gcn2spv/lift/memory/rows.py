@@ -30,7 +30,7 @@ def load_row(w: Wave, first: Cell, otherwise: list[Node], scalar: bool = False) 
     if robust:
         index = index_or_outside(w, first)
     else:
-        index = b.select(first.ok if scalar else b.both(w.exec, first.ok), first.index, b.zero)
+        index = b.checked_index(first.ok if scalar else b.both(w.exec, first.ok), first.index, 0)
     if scalar:
         row = b.read(ops.SCALAR_LOAD, first.resource, vector(UINT, 4), index, imm=4)  # unlike the first dword
     else:

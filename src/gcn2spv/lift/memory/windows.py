@@ -30,7 +30,7 @@ class Window:
 
 def is_plain_host(w: Wave) -> bool:
     """A host that reads fpPS4's strings has no parameter block."""
-    return w.context.options.fpps4_strings != "none"
+    return w.context.plain_host
 
 
 def bound_window(w: Wave, choice: Choice, wide: bool = False) -> Window:

@@ -121,7 +121,7 @@ def _launch(link: Link, stream: int) -> Step:
         if stream == 0 and geometry.output_type(w) != 0:
             _signal(w, link, ops.CUT, _follows_cut(w, number))
         count = min(context.register("SPI_SHADER_PGM_RSRC2_VS", 1, 5), 16)
-        sgprs = [b.pure(ops.HOST, imm=context.rows.add("user", COPY_USER_DATA + index)) for index in range(count)]
+        sgprs = [b.host(context.rows.add("user", COPY_USER_DATA + index)) for index in range(count)]
         vertex.system_sgprs(w, sgprs)
         for index, value in enumerate(sgprs):
             w.set_sgpr(index, value)

@@ -48,7 +48,7 @@ def launch_weight(w: Wave, way: int, position: int) -> Node:
         if not w.context.has(BARYCENTRICS):
             w.approximate(_NO_BARYCENTRICS)
             value = w.b.append(ops.FMAX, value, value)  # a node of its own, since two ways may have one value here
-    w.interface.weights[value.number] = code
+    w.interface.weights.put(value.number, code)
     return value
 
 
@@ -163,7 +163,7 @@ def _first_step(w: Wave, inst: Instruction) -> None:
     if value is NONE and _is_raw(w, control):
         _declare_raw(w, _port(w, inst, control), _way_behind(w, i))
         value = _step(w, inst, control, _P10, i, _parameter(w, inst, control, _P0))
-        w.interface.first_steps[int(value.number) << 8 | _name(inst)] = i
+        w.interface.first_steps.put(int(value.number) << 8 | _name(inst), i)
     w.set_vgpr(inst.dst, w.b.pure(ops.FIRST_STEP, i, imm=_name(inst)) if value is NONE else value)
 
 
@@ -175,9 +175,9 @@ def _second_step(w: Wave, inst: Instruction) -> None:
     if first.op is ops.FIRST_STEP and first.imm == _name(inst):
         i = first.a
     else:
-        i = w.interface.first_steps.get(int(first.number) << 8 | _name(inst), NONE)
-    code, value = w.interface.weights.get(i.number, -1), NONE
-    if code & 3 == 0 and code >> 2 != PULL_MODEL and w.interface.weights.get(j.number, -1) == code + 1:
+        i = w.interface.first_steps.get(int(first.number) << 8 | _name(inst)) or NONE
+    code, value = w.interface.weights.get(i.number), NONE
+    if code & 3 == 0 and code >> 2 != PULL_MODEL and w.interface.weights.get(j.number) == code + 1:
         port = _port(w, inst, control)
         if not control & _UNMATCHED:
             value = weights.read_interpolated(w, port, code >> 2, inst.channel)
@@ -204,7 +204,7 @@ def _way_behind(w: Wave, value: Node) -> int:
     """The way of the launch weight that is nearest among what a value is made of, or -1."""
     found = [value]
     for node in found:
-        code = w.interface.weights.get(node.number, -1)
+        code = w.interface.weights.get(node.number)
         if code >= 0:
             return code >> 2
         if len(found) < 200:

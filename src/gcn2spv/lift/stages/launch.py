@@ -38,7 +38,7 @@ def start(w: Wave, program: Program, partly_filled: bool, phased: bool) -> None:
     mode.follow(w, w.slots[MODE].imm)
     w.slots[VALID] = b.true
     user_count = min(context.register(_RSRC2[context.stage], 1, 5), 16)
-    sgprs = [b.pure(ops.HOST, imm=context.rows.add_coded(expressions.USER, index, 0, 0)) for index in range(user_count)]
+    sgprs = [b.host(context.rows.add_coded(expressions.USER, index, 0, 0)) for index in range(user_count)]
     present = b.pure(ops.PRESENT) if partly_filled else b.true
     w.set_mask(EXEC, present)
     if context.stage == "cs":

@@ -126,7 +126,7 @@ def _declare_buffer(w: Wave, buffer: int, stride: int, rows: list[int]) -> bool:
 
 def _port(w: Wave, buffer: int, stride: int, offset: int) -> Port:
     """One for each dword, four to a location that no parameter has."""
-    captured, stream = w.interface.captured[buffer], w.interface.stream
+    captured, stream = w.interface.captured.setdefault(buffer, {}), w.interface.stream
     port = captured.get(offset)
     if port is not None:
         return port

@@ -49,7 +49,7 @@ def launched_ids(w: Wave, rsrc1: str) -> list[Node]:
     for position in range(context.register(rsrc1, 24, 2)):
         step = max(context.register(_STEP_RATES[position]), 1) if position < 2 else 1
         launched.append(b.udiv(ports.read(ports.built_in(interface.INSTANCE_INDEX, UINT)), b.const(step)))
-        ports.instance_steps[launched[-1].number] = step
+        ports.instance_steps.put(launched[-1].number, step)
     return launched
 
 
