@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import median
 
 from corpus import ROOT, load, manifest
@@ -18,7 +19,9 @@ from state import complete_state
 import gcn2spv
 from gcn2spv.modding.interface import read_interface
 
-_OPTIONS = gcn2spv.Options(subgroup_size=8)
+_DEFAULT = gcn2spv.Options(subgroup_size=8)
+# What docs/emulator.md advises. Like the peers' modules, these rely on a robust host and on the alignment of buffers.
+_ADVISED = replace(_DEFAULT, features=_DEFAULT.features | {"robustBufferAccess2"}, vector_buffers=True)
 
 
 def report(args: argparse.Namespace) -> None:
@@ -26,13 +29,12 @@ def report(args: argparse.Namespace) -> None:
         print("skipped: it needs the modules of a --peer")
         return
     for title, shaders in (("corpus", map(load, manifest(args.only))), ("captures", _captures(args.only))):
-        pairs = [pair for shader in shaders if shader.stage == "cs" and (pair := _measure(shader, args))]
-        if pairs:
-            ours, theirs = map(sum, zip(*pairs, strict=True))
-            ratios = f"total {ours / theirs:.2f}×, median {median(a / b for a, b in pairs):.2f}×"
-            print(
-                f"{title}: {len(pairs)} shaders, ours {ours:.0f} ms, the peer's {theirs:.0f} ms: {ratios}", flush=True
-            )
+        rows = [row for shader in shaders if shader.stage == "cs" and (row := _measure(shader, args))]
+        for column, name in enumerate(("default", "advised") if rows else ()):
+            ours, theirs = sum(row[column] for row in rows), sum(row[2] for row in rows)
+            ratios = f"total {ours / theirs:.2f}×, median {median(row[column] / row[2] for row in rows):.2f}×"
+            times = f"ours {ours:.0f} ms, the peer's {theirs:.0f} ms"
+            print(f"{title}, {len(rows)} shaders, {name} options: {times}: {ratios}", flush=True)
 
 
 def _captures(only: str) -> Iterator[gcn2spv.Shader]:
@@ -41,20 +43,22 @@ def _captures(only: str) -> Iterator[gcn2spv.Shader]:
             yield gcn2spv.load(path)
 
 
-def _measure(shader: gcn2spv.Shader, args: argparse.Namespace) -> tuple[float, float] | None:
+def _measure(shader: gcn2spv.Shader, args: argparse.Namespace) -> list[float] | None:
+    """Our time with each set of options, then the peer's."""
     try:
         state = complete_state(shader)
-        ours = gcn2spv.translate(state.shader, _OPTIONS)
+        ours = [gcn2spv.translate(state.shader, options) for options in (_DEFAULT, _ADVISED)]
     except gcn2spv.Error:
         return None
-    theirs = run_peer(args.peer, state, _OPTIONS.subgroup_size)
-    if ours.lane_model != "independent" or theirs is None:
+    theirs = run_peer(args.peer, state, _DEFAULT.subgroup_size)
+    if theirs is None or any(each.lane_model != "independent" for each in ours):
         return None
-    rounds = [(_milliseconds(ours.spirv), _milliseconds(theirs[1])) for _ in range(args.rounds)]
-    our_time, their_time = map(min, zip(*rounds, strict=True))
-    if not our_time:
+    modules = [ours[0].spirv, ours[1].spirv, theirs[1]]
+    rounds = [list(map(_milliseconds, modules)) for _ in range(args.rounds)]
+    times = [min(column) for column in zip(*rounds, strict=True)]
+    if not all(times[:2]):
         print(f"left out: lavapipe failed on our module for {shader.name}")
-    return (our_time, their_time) if our_time and their_time else None
+    return times if all(times) else None
 
 
 def _milliseconds(spirv: bytes) -> float:
@@ -73,7 +77,13 @@ def _compile(spirv: bytes) -> float:
     adapters = vk.vkEnumeratePhysicalDevices(instance)
     adapter = next(one for one in adapters if "llvmpipe" in vk.vkGetPhysicalDeviceProperties(one).deviceName)
     queues = [vk.VkDeviceQueueCreateInfo(pQueuePriorities=[1.0])]
-    device = vk.vkCreateDevice(adapter, vk.VkDeviceCreateInfo(pQueueCreateInfos=queues), None)
+    device_info = vk.VkDeviceCreateInfo(
+        pNext=vk.VkPhysicalDeviceRobustness2FeaturesEXT(robustBufferAccess2=vk.VK_TRUE),
+        pQueueCreateInfos=queues,
+        ppEnabledExtensionNames=["VK_EXT_robustness2"],
+        pEnabledFeatures=vk.VkPhysicalDeviceFeatures(robustBufferAccess=vk.VK_TRUE),
+    )
+    device = vk.vkCreateDevice(adapter, device_info, None)
     queue, compute = vk.vkGetDeviceQueue(device, 0, 0), vk.VK_SHADER_STAGE_COMPUTE_BIT
 
     bindings = [

@@ -57,6 +57,16 @@ def test_only_accesses_that_may_meet_are_ordered(name, robust):
     engines.assert_engines_agree(capture, **options)
 
 
+def test_two_bindings_of_one_descriptor_keep_their_order():
+    """A 64-bit atomic has a binding of its own, which starts on a multiple of 8."""
+    capture = capture_for(
+        "buffer_load_dword v4, off, s[0:3], 0 offset:8\n"
+        + _LAST_LANE_STORES.format("buffer_atomic_swap_x2 v[0:1], off, s[0:3], 0 offset:8")
+    )
+    assert "OpControlBarrier" in module_text(capture)
+    engines.assert_engines_agree(capture)
+
+
 def test_a_group_of_one_thread_needs_no_barrier():
     capture = capture_for("buffer_store_dword v2, v1, s[0:3], 0 offen\nbuffer_load_dword v4, off, s[0:3], 0", 1)
     assert "Barrier" not in module_text(capture)

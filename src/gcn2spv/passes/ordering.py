@@ -37,7 +37,10 @@ def find_unordered(b: Builder, buffers_too: bool) -> list[Node]:
     leaving = [_NOTHING] * len(function.blocks)  # shared between blocks, so never changed
     needy: list[Node] = []
     stamp = function.new_stamp()
+    keys = [0] + [_key(place, buffers_too) for place in function.places]  # by a place's number
     shared = _shared_buffers(function) if buffers_too else set()
+    if buffers_too:
+        _join_views(function, keys, shared)
     changed = True
     while changed:
         changed = False
@@ -47,7 +50,7 @@ def find_unordered(b: Builder, buffers_too: bool) -> list[Node]:
                 pending = _merged(pending, leaving[source.position], source.position < block.position)
             if block.flags & (_ACCESSES | ops.MODELLED):
                 pending = pending.copy()
-                _scan(block, pending, buffers_too, shared, stamp, needy)
+                _scan(block, pending, keys, shared, stamp, needy)
             known = leaving[block.position]
             leaving[block.position] = _merged(known, pending, True)
             changed = changed or (leaving[block.position] is not known and block.loop is not None)
@@ -80,20 +83,21 @@ def insert_before(b: Builder, barrier: Op, accesses: list[Node]) -> None:
             block.nodes.append(node)
 
 
-def _scan(block: Block, pending: Pending, buffers_too: bool, shared: set[int], stamp: int, needy: list[Node]) -> None:
+def _scan(block: Block, pending: Pending, keys: list[int], shared: set[int], stamp: int, needy: list[Node]) -> None:
     address = -1  # the parts of one instruction do not wait for each other
     for node in block.nodes:
         flags = node.op.flags
         if node.op is ops.BARRIER:
             pending.clear()
         elif flags & _ACCESSES:
-            key = _key(node.place, buffers_too)
+            key = keys[node.place.number]
             if key == 0:
                 continue
             kind = _WRITE if flags & ops.WRITES else _READ
             if flags & ops.READS and flags & ops.WRITES and node.op is not STORE_BITS:
                 kind = 4 << node.imm % 48
-            known, dwords = pending.get(key, 0), _dwords(node) << _DWORDS_SHIFT
+            known = pending.get(key, 0)
+            dwords = (_dwords(node) if abs(key) == node.place.number else _ANY_DWORD) << _DWORDS_SHIFT
             earlier = known & _KINDS if known & dwords else 0
             if key < 0 and -key not in shared:
                 conflicts = kind != _WRITE and earlier & ~(kind | _READ) != 0
@@ -106,6 +110,20 @@ def _scan(block: Block, pending: Pending, buffers_too: bool, shared: set[int], s
                 pending.clear()
             pending[key] = pending.get(key, 0) | dwords | kind
             address = node.address
+
+
+def _join_views(function: Function, keys: list[int], shared: set[int]) -> None:
+    """One descriptor may have several bindings. If any is written, all get the key of the first."""
+    by_base: dict[int, list[Resource]] = {}
+    for place in function.places:
+        if place.used and isinstance(place, Resource) and place.kind == BUFFER:
+            if place.binding is not None and place.binding.words:
+                by_base.setdefault(place.binding.words[0], []).append(place)
+    for views in by_base.values():
+        if len(views) > 1 and any(view.writes for view in views):
+            shared.add(views[0].number)
+            for view in views:
+                keys[view.number] = -views[0].number
 
 
 def _dwords(access: Node) -> int:

@@ -9,7 +9,7 @@ from gcn2spv.ir.places import BUFFER, DEVICE, PRIVATE, Resource
 from gcn2spv.ir.types import UINT, WAVE, vector
 from gcn2spv.lift.wave import Wave
 
-_OUTSIDE: Final = 0x3FFFFFC0  # a dword past the end of any binding, whose offset in bytes still fits in 32 bits
+OUTSIDE: Final = 0x3FFFE000  # a dword past any binding. With a record added, its offset in bytes still fits in 32 bits
 
 
 @final
@@ -24,6 +24,7 @@ class Cell:
         self.ok = ok
         self.shift = shift  # the first bit of a byte or a short
         self.starts_row = False  # see `rows`
+        self.unmeasured = False  # `ok` leaves the end of the binding to a robust host
 
 
 def dword_index(b: Builder, address: Node) -> Node:
@@ -45,6 +46,11 @@ def below(b: Builder, value: Node, limit: Node) -> Node:
     return b.ult(value, limit)
 
 
+def length(b: Builder, resource: Resource, element: Node) -> Node:
+    """Of a binding, in dwords."""
+    return b.read(memory_ops.LENGTH, resource, UINT, NONE, element)
+
+
 def is_robust(w: Wave, cell: Cell) -> bool:
     """Whether the host reads 0 outside the cell's binding, and drops stores there."""
     return w.robust_buffers and cell.resource.kind == BUFFER
@@ -54,7 +60,7 @@ def index_or_outside(w: Wave, cell: Cell) -> Node:
     """For a robust cell. One select then does for the whole access, where each dword would need its own."""
     b = w.b
     cell.resource.robust = True
-    return b.add(b.checked_index(cell.ok, cell.index, _OUTSIDE), b.const(cell.extra))
+    return b.add(b.checked_index(cell.ok, cell.index, OUTSIDE), b.const(cell.extra))
 
 
 def or_else(w: Wave, cell: Cell, value: Node, otherwise: Node) -> Node:
@@ -141,6 +147,8 @@ def atomic(w: Wave, cell: Cell, kind: int, operands: list[Node], size: int) -> l
     mask = b.both(w.exec, cell.ok)
     if mask is b.false:
         return [b.zero] * (size // 4)
+    if cell.unmeasured:  # such a host would return anything
+        mask = b.both(mask, b.ult(cell.index, length(b, cell.resource, cell.element)))
     if kind >= memory_ops.FIRST_LOOPING and w.context.stage == "ps" and cell.resource.kind != PRIVATE:
         mask = b.both(mask, b.pure(ops.COVERED))  # a helper's atomics have no effect, so its loop would never end
     node = _access(w, memory_ops.ATOMIC if size == 4 else memory_ops.WIDE_ATOMIC, cell, mask, operands[0])

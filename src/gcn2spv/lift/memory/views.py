@@ -171,8 +171,14 @@ def _record_cells(w: Wave, view: View, size: int, alignment: int) -> list[Cell]:
     whole = (view.stride.imm | offset.bits | size) & 3 == 0 and alignment == 4
     if not whole or window.skip is not b.zero or window.resource.kind == DEVICE or not view.checked:
         return cells_at(w, window, position(w, view, 0), size, has_record(w, view), alignment)
-    dword = b.add(b.mul(view.index, b.const(view.stride.imm >> 2)), b.lshr(offset, b.const(2)))
-    return cells_from(w, window, dword, size, b.both(window.match, has_record(w, view)))
+    record = b.mul(view.index, b.const(view.stride.imm >> 2))
+    if not w.robust_buffers or offset.op is not ops.CONST or window.measured:
+        dword = b.add(record, b.lshr(offset, b.const(2)))
+        return cells_from(w, window, dword, size, b.both(window.match, has_record(w, view)))
+    found = cells_from(w, window, record, size, b.both(window.match, has_record(w, view)))
+    for cell in found:  # so that all fields of a record share one check
+        cell.extra += offset.imm >> 2
+    return found
 
 
 def _in_range(w: Wave, view: View, at: Node) -> Node:

@@ -6,7 +6,7 @@ from gcn2spv.ir import memory_ops, ops
 from gcn2spv.ir.graph import NONE, Node
 from gcn2spv.ir.places import BUFFER, DEVICE, Resource
 from gcn2spv.ir.types import UINT
-from gcn2spv.lift.memory.cells import Cell, dword_index, first_bit
+from gcn2spv.lift.memory.cells import OUTSIDE, Cell, dword_index, first_bit, length
 from gcn2spv.lift.resources import Choice
 from gcn2spv.lift.wave import Wave
 from gcn2spv.plan.expressions import NO_EXPRESSION
@@ -125,11 +125,23 @@ def _bound_cells(w: Wave, window: Window, index: Node, size: int, ok: Node, shif
     b, resource = w.b, window.resource
     if not window.measured:
         return [Cell(resource, index, window.element, extra, ok, shift) for extra in range((size + 3) // 4)]
-    length = b.read(memory_ops.LENGTH, resource, UINT, NONE, window.element)
+    if w.robust_buffers:
+        return _unmeasured_cells(w, window, index, (size + 3) // 4, ok, shift)
+    end = length(b, resource, window.element)
     cells: list[Cell] = []
     for extra in range((size + 3) // 4):
         dword = b.add(index, b.const(extra))
-        cells.append(Cell(resource, dword, window.element, 0, b.both(ok, b.ult(dword, length)), shift))
+        cells.append(Cell(resource, dword, window.element, 0, b.both(ok, b.ult(dword, end)), shift))
+    return cells
+
+
+def _unmeasured_cells(w: Wave, window: Window, index: Node, count: int, ok: Node, shift: Node) -> list[Cell]:
+    if index.bits + count > 1 << 30:  # its offset in bytes could wrap
+        index = w.b.umin(index, w.b.const(OUTSIDE))
+    window.resource.robust = True
+    cells = [Cell(window.resource, index, window.element, extra, ok, shift) for extra in range(count)]
+    for cell in cells:
+        cell.unmeasured = True
     return cells
 
 
