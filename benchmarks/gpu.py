@@ -59,22 +59,25 @@ class Stopwatch(Device):
         return after
 
 
-def measure(device, workload, side, variants):
+def measure(device, workload, side, variants, rounds):
     """Prints a row. Returns a ratio for each set of options, or None where it is not to be trusted."""
     pipeline, passes = workload(side), _PASSES.get(workload.__name__, 1)
     staged = scene(pipeline)
-    original, original_is_steady, expected = device.time(staged.capture, staged.originals, passes)
+    columns = [staged.originals, *(translate_stages(staged.capture, options) for options in variants)]
+    modules = [tuple(each.spirv for each in translations.values()) for translations in columns]
+    best = {}
+    for _ in range(rounds):  # another process on the GPU can slow a whole measurement evenly
+        for module, translations in dict(zip(modules, columns, strict=True)).items():
+            result = device.time(staged.capture, translations, passes)
+            best[module] = min(best.get(module, result), result, key=lambda each: each[0])
+    original, original_is_steady, expected = best[modules[0]]
     if expected.memory.regions == staged.capture.memory.regions:
         sys.exit(f"{workload.__name__}: the GLSL changes nothing")
-    row, ratios, known = f"{workload.__name__:18} GLSL {original:6.3f} ms", [], {}
-    for options in variants:
-        translations = translate_stages(staged.capture, options)
-        modules = tuple(each.spirv for each in translations.values())
-        if modules not in known:
-            ours, is_steady, found = device.time(staged.capture, translations, passes)
-            faults = [f" WRONG: {line}" for line in differences(expected, found, pipeline.tolerance or None, most=1)]
-            known[modules] = ours, faults + ([] if is_steady and original_is_steady else [" UNSTEADY"])
-        (ours, faults), model = known[modules], translations["cs" if pipeline.comp else "ps"].lane_model
+    row, ratios = f"{workload.__name__:18} GLSL {original:6.3f} ms", []
+    for module, translations in zip(modules[1:], columns[1:], strict=True):
+        (ours, is_steady, found), model = best[module], translations["cs" if pipeline.comp else "ps"].lane_model
+        faults = [f" WRONG: {line}" for line in differences(expected, found, pipeline.tolerance or None, most=1)]
+        faults += [] if is_steady and original_is_steady else [" UNSTEADY"]
         row += f" | {model:11} {ours:6.3f} ms {ours / original:5.2f}x{''.join(faults)}"
         ratios.append(None if faults else ours / original)
     print(row, flush=True)
@@ -88,6 +91,7 @@ def main() -> int:
     parser.add_argument("--device", help="a number, or part of a name (default: lavapipe)")
     parser.add_argument("--side", type=int, default=2048, choices=[32 << n for n in range(7)], help="size of the data")
     parser.add_argument("--seconds", type=float, default=1.0, help="for how long each module is run over and over")
+    parser.add_argument("--rounds", type=int, default=3, help="of which the fastest counts")
     parser.add_argument(
         "--also", action="append", default=[], type=json.loads, metavar="JSON", help="a column with options changed"
     )
@@ -98,7 +102,8 @@ def main() -> int:
         print("columns: the device's own options, changed by", *map(json.dumps, columns), flush=True)
         variants = [device.options(**changes) for changes in columns]
         for title, workloads in (("compute and pixel", ORDINARY), ("cross-lane", CROSS_LANE)):
-            rows = [measure(device, each, args.side, variants) for each in workloads if each.__name__ in args.only]
+            chosen = [each for each in workloads if each.__name__ in args.only]
+            rows = [measure(device, each, args.side, variants, args.rounds) for each in chosen]
             if any(None in row for row in rows):
                 print(f"{title}: no mean, since a row is wrong or unsteady\n")
                 failed = True
