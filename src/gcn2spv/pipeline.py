@@ -17,6 +17,7 @@ from gcn2spv.lift.wave import Wave
 from gcn2spv.options import Options
 from gcn2spv.passes import lanes, varyings
 from gcn2spv.passes.bindings import assign_bindings, mark_aliases
+from gcn2spv.passes.coherence import settle_coherence
 from gcn2spv.passes.dead_code import remove_dead_code
 from gcn2spv.passes.inference import infer_types
 from gcn2spv.passes.kills import remove_early_exits
@@ -110,7 +111,9 @@ class _Pipeline:
         if cut_untaken_edges(b) or masked or model.name != lanes.INDEPENDENT:
             self.flags = remove_dead_code(function)
             self._show("simplify", function)
-        assign_bindings(w, infer_types(function), self.flags & ops.MODELLED != 0 or model.name == lanes.FOLDED)
+        if self.flags & ops.WRITES:
+            settle_coherence(function)
+        assign_bindings(w, infer_types(function))
         if context.link is not None:
             varyings.forget_unwritten(w, context.link)
         structure(b)

@@ -19,8 +19,23 @@ APART = {
     + "buffer_load_dword v4, off, s[0:3], 0 offset:20",
     "two arrays": "buffer_store_dword v0, v1, s[0:3], 0 offen\nbuffer_load_dword v4, v2, s[0:3], 0 offen offset:256",
     "two arrays in GDS": "ds_write_b32 v1, v0 gds\nds_read_b32 v4, v2 offset:256 gds",
+    "two fields of a record, by byte offset": """
+        v_add_i32 v5, vcc, s8, v0
+        v_lshlrev_b32 v5, 4, v5
+        buffer_store_dword v0, v5, s[0:3], 0 offen
+        buffer_store_dword v1, v5, s[0:3], 0 offen offset:12""",
 }
 TOGETHER = {
+    "a field past the record": """
+        v_add_i32 v5, vcc, s8, v0
+        v_lshlrev_b32 v5, 3, v5
+        buffer_store_dword v0, v5, s[0:3], 0 offen
+        buffer_store_dword v1, v5, s[0:3], 0 offen offset:8""",
+    "one number as an offset and as an index": """
+        v_add_i32 v5, vcc, s8, v0
+        v_lshlrev_b32 v5, 2, v5
+        buffer_store_dword v0, v5, s[0:3], 0 offen
+        buffer_store_dword v1, v5, s[0:3], 0 idxen""",
     "one constant offset": _LAST_LANE_STORES.format("buffer_store_dword v0, off, s[0:3], 0 offset:16")
     + "buffer_load_dword v4, off, s[0:3], 0 offset:16",
     "the last dword of a row": _LAST_LANE_STORES.format("buffer_store_dwordx4 v[0:3], off, s[0:3], 0 offset:16")
@@ -84,3 +99,27 @@ def test_a_group_of_one_thread_needs_no_barrier():
 def test_a_store_is_coherent_only_if_the_dispatch_can_read_it_back(reader, coherent):
     text = module_text(capture_for(f"buffer_store_dword v0, v0, s[0:3], 0 idxen glc\n{reader}"))
     assert ("OpDecorate %buffer0 Coherent" in text) == coherent
+
+
+_WRITE = "buffer_store_dword v0, v0, s[4:7], 0 idxen"
+_READ = "buffer_load_dword v5, v0, s[0:3], 0 idxen\nv_add_i32 v4, vcc, v5, v4"
+
+
+@pytest.mark.parametrize(
+    ("text", "coherent"),
+    [
+        (f"{_WRITE}\ns_barrier\n{_READ}", True),
+        (f"s_barrier\n{_READ}", False),
+        (f"{_WRITE}\n{_READ}\ns_barrier", False),
+        (f"again:\n{_READ}\ns_barrier\n{_WRITE}\ns_add_u32 s9, s9, 1\ns_cmp_lt_u32 s9, 3\ns_cbranch_scc1 again", True),
+    ],
+)
+def test_a_buffer_that_may_alias_is_coherent_only_if_read_after_a_write_and_a_barrier(text, coherent):
+    result = gcn2spv.translate(capture_for(text, threads=128).shader())
+    (name,) = [binding.name for binding in result.plan.bindings if not binding.writes]
+    assert (f"OpDecorate %{name} Coherent" in spirv_text(result.spirv)) == coherent
+
+
+def test_fields_of_a_record_stay_apart_when_the_base_has_a_remainder():
+    capture = capture_for(APART["two fields of a record, by byte offset"])
+    assert "Barrier" not in module_text(capture, storage_buffer_alignment=64)

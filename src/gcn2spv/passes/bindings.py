@@ -6,7 +6,7 @@ from gcn2spv import limits
 from gcn2spv.errors import LimitError, UnsupportedError
 from gcn2spv.ir import ops
 from gcn2spv.ir.graph import NO_NODES, Function, Node
-from gcn2spv.ir.places import CONSTANTS, DEVICE, IMAGE, LDS_SPACE, SAMPLER, TEXELS, Member, Resource
+from gcn2spv.ir.places import CONSTANTS, DEVICE, IMAGE, SAMPLER, TEXELS, Member, Resource
 from gcn2spv.ir.types import FLOAT, UINT, WORD
 from gcn2spv.lift.wave import Wave
 from gcn2spv.plan.model import Binding
@@ -16,7 +16,7 @@ _KIND_NAMES: Final = {CONSTANTS: "constants", IMAGE: "image", SAMPLER: "sampler"
 _LARGEST_PARAMETER_BLOCK: Final = 16384  # the least that Vulkan guarantees of a uniform buffer
 
 
-def assign_bindings(w: Wave, constants: list[Node], has_barriers: bool) -> None:
+def assign_bindings(w: Wave, constants: list[Node]) -> None:
     """`constants` are the live HOST and UNIFORM nodes. Each HOST becomes a UNIFORM of the parameter block."""
     function, plan, options = w.b.function, w.context.plan, w.context.options
     _lay_out_parameters(w, [node for node in constants if node.op is ops.HOST])
@@ -34,30 +34,14 @@ def assign_bindings(w: Wave, constants: list[Node], has_barriers: bool) -> None:
             _lay_out_constants(place, reads[place.number])
         binding = place.binding
         if binding is not None:
-            place.coherent = place.coherent or (has_barriers and place.reads and (place.writes or place.aliased))
             binding.set, binding.binding = descriptor_set, first_binding + len(plan.bindings)
             binding.name = place.name or _KIND_NAMES.get(place.kind, "buffer") + str(binding.binding)
             binding.reads, binding.writes = place.reads, place.writes
             plan.bindings.append(binding)
-    if function.stage == "cs":  # in a draw, a later stage may be the reader
-        _drop_unseen_coherence(function)
     if len(plan.bindings) > limits.BINDINGS:
         raise LimitError(f"more than {limits.BINDINGS} bindings", 0)
     if plan.attributes:
         plan.attributes = [each for each in plan.attributes if w.interface.ports[2 * each.location].used]
-
-
-def _drop_unseen_coherence(function: Function) -> None:
-    """Compilers put `glc` on plain stores. Making those visible at once is slow, and only a reader could tell."""
-    written: list[Resource] = []
-    for place in function.places:
-        if place.used and isinstance(place, Resource) and place.space != LDS_SPACE:
-            if place.reads and (place.coherent or place.writes):
-                return
-            if place.coherent:
-                written.append(place)
-    for resource in written:
-        resource.coherent = False
 
 
 def _lay_out_parameters(w: Wave, nodes: list[Node]) -> None:

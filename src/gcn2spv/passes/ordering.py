@@ -153,7 +153,7 @@ def _is_range_check(index: Node) -> bool:
 
 def _shared_buffers(function: Function) -> set[int]:
     """Those where a store may meet another lane's earlier access: all but those with one record for each thread."""
-    records: dict[int, Node] = {}
+    records: dict[int, tuple[Node, Node, bool]] = {}
     shared: set[int] = set()
     for block in function.blocks:
         for node in block.nodes if block.flags & _ACCESSES else NO_NODES:
@@ -161,26 +161,35 @@ def _shared_buffers(function: Function) -> set[int]:
             if isinstance(place, Resource) and place.writes and (place.kind == BUFFER or place.kind == DEVICE):
                 if node.op is LENGTH:
                     continue
-                record = _record(node.a)
-                known = records.setdefault(place.number, record)
-                if record is NONE or known is not record or (place.reads and not _is_own(record)):
+                found = _record(node.a)
+                record, known = found[0], records.setdefault(place.number, found)
+                if record is NONE or known != found or (place.reads and not _is_own(record)):
                     shared.add(place.number)
     return shared
 
 
-def _record(index: Node) -> Node:
-    """An index without its range check, and without the constants that pick a field of a record."""
-    field = 0
+def _record(index: Node) -> tuple[Node, Node, bool]:
+    """An index's term that picks a record, or NONE; any that all lanes share; and whether the first is in bytes.
+
+    The range check is left out, and so are the constants that pick a field.
+    """
+    start, field = NONE, 0
     while True:
         if _is_range_check(index):
             index = index.b
         elif index.op is ops.ADD and index.b.op is ops.CONST:
             index, field = index.a, field + index.b.imm
+        elif index.op is ops.ADD and start is NONE and (index.a.level == LANE) != (index.b.level == LANE):
+            index, start = (index.a, index.b) if index.a.level == LANE else (index.b, index.a)
         else:
             break
-    scaled = index.a if index.op is ops.ADD and index.b.level != LANE else index
-    size = scaled.b.imm if scaled.op is ops.MUL and scaled.b.op is ops.CONST else scaled.bits & -scaled.bits
-    return index if field < size else NONE
+    in_bytes = index.op is ops.LSHR and index.b.op is ops.CONST and index.b.imm == 2 and index.a.bits & 3 == 0
+    if in_bytes:
+        index, field = index.a, 4 * field
+        if index.op is ops.ADD and index.b.op is ops.CONST:
+            index, field = index.a, field + index.b.imm
+    size = index.b.imm if index.op is ops.MUL and index.b.op is ops.CONST else index.bits & -index.bits
+    return index if field < size else NONE, start, in_bytes
 
 
 def _is_own(index: Node) -> bool:

@@ -1,0 +1,57 @@
+"""Decides which bindings are Coherent. That keeps their accesses out of a GPU's first cache, so few should be.
+
+store @a, %mine, %x
+barrier                    @a is Coherent, as is any binding that may alias it and is read here or later
+%y = load @a, %other
+"""
+
+from typing import Final
+
+from gcn2spv.ir import flow, ops
+from gcn2spv.ir.graph import Block, Function
+from gcn2spv.ir.places import DEVICE, LDS_SPACE, Resource
+
+# How far the shader has come
+_NOTHING_WRITTEN: Final = 0
+_WRITTEN: Final = 1
+_SHOWN: Final = 2  # a barrier has followed a write
+_READS: Final = ops.READS | ops.READS_FIXED
+
+
+def settle_coherence(function: Function) -> None:
+    """The lifter has marked the bindings whose instructions ask for it."""
+    state = _NOTHING_WRITTEN
+    for section in flow.sections(function):
+        for _ in range(1 if section[0].loop is None else 3):  # each step may take a turn of its own
+            for block in section:
+                state = _mark_readers(block, state)
+    if function.stage == "cs":  # in a draw, a later stage may be the reader
+        _drop_unseen(function)
+
+
+def _mark_readers(block: Block, state: int) -> int:
+    if not block.flags & (_READS | ops.EFFECT):
+        return state
+    for node in block.nodes:
+        op, place = node.op, node.place
+        if op is ops.BARRIER or op is ops.WAVE_BARRIER:
+            state = _SHOWN if state == _WRITTEN else state
+        elif isinstance(place, Resource):
+            if op.flags & _READS and state == _SHOWN and place.binding is not None and (place.writes or place.aliased):
+                place.coherent = True
+            if op.flags & ops.WRITES and (place.kind == DEVICE or place.binding is not None):
+                state = max(state, _WRITTEN)
+    return state
+
+
+def _drop_unseen(function: Function) -> None:
+    """Compilers put `glc` on plain stores, but only a reader in the same dispatch could tell."""
+    written: list[Resource] = []
+    for place in function.places:
+        if place.used and isinstance(place, Resource) and place.space != LDS_SPACE:
+            if place.reads and (place.coherent or place.writes):
+                return
+            if place.coherent:
+                written.append(place)
+    for resource in written:
+        resource.coherent = False
