@@ -21,13 +21,19 @@ def report(args: argparse.Namespace) -> None:
         counts = [sum(not line.endswith(":") for line in lines) for lines in sources]
         codes = [programs.machine_code(lines) for lines in sources]
         try:
-            rounds = [[microseconds(programs.shader(code)) for code in codes] for _ in range(args.rounds)]
+            rounds = [[_least(codes[0], LARGE // SMALL), _least(codes[1], 1)] for _ in range(args.rounds)]
         except gcn2spv.Error as error:
             print(f"{shape:<20}{error}")
             continue
         small, large = (min(times) / count for times, count in zip(zip(*rounds, strict=True), counts, strict=True))
         peak = subprocess.run([sys.executable, __file__], input=codes[1], stdout=subprocess.PIPE, check=True).stdout
         print(f"{shape:<20}{small:8.2f}{large:8.2f}{large / small:7.2f}×{int(peak) / 1024:9.0f}", flush=True)
+
+
+def _least(code: bytes, repeats: int) -> float:
+    """Both sizes get the same time, or a busy moment during the small one would flatter the ratio."""
+    shader = programs.shader(code)
+    return min(microseconds(shader) for _ in range(repeats))
 
 
 if __name__ == "__main__":

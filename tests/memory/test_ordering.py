@@ -43,6 +43,12 @@ TOGETHER = {
     "arrays that share a dword": "ds_write_b32 v1, v0 gds\nds_read_b32 v4, v2 offset:252 gds",
     "an array and its last element": "ds_write_b32 v1, v0\nds_read_b32 v4, v3 offset:252",
     "an access between that is apart": "ds_write_b32 v1, v0\nds_write_b32 v1, v1 offset:256\nds_read_b32 v4, v2",
+    "the thread's number plus data": """
+        buffer_load_dword v5, v0, s[4:7], 0 idxen
+        v_sub_i32 v5, vcc, v5, v0
+        v_add_i32 v5, vcc, v0, v5
+        buffer_load_dword v4, v5, s[0:3], 0 idxen
+        buffer_store_dword v3, v5, s[0:3], 0 idxen""",
     "a record that the program picks": """
         buffer_load_dword v4, v0, s[0:3], 0 idxen
         v_cmp_lt_u32 vcc, 0, v0

@@ -12,40 +12,13 @@ from mypy_extensions import i64
 from gcn2spv.gcn import instruction as gcn
 from gcn2spv.gcn.instruction import EXEC, VGPR
 from gcn2spv.ir import flow, ops
-from gcn2spv.ir.graph import NONE, Block, Loop, Node, current
+from gcn2spv.ir.graph import NONE, Block, Node, current
 from gcn2spv.ir.types import BOOL, LANE, WAVE, WORD
 from gcn2spv.lift.control.program import Program
-from gcn2spv.lift.wave import EXEC_MASK, FIRST_EXTRA, MASKS, MODE, SCC_SLOT, STAGE_SLOTS, VALID, Wave
-from gcn2spv.tables import Map
+from gcn2spv.lift.loop_writes import UNRELATED, WIDER, LoopWrites
+from gcn2spv.lift.wave import EXEC_MASK, FIRST_EXTRA, MASKS, SCC_SLOT, STAGE_SLOTS, Wave
 
 _NO_SLOTS: Final[list[Node]] = []
-# Among the slots that a loop writes, two stand for other things. No register has them.
-_WIDER: Final = VALID + 1  # a VGPR may change in lanes that were off on entry
-_UNRELATED: Final = VALID + 2  # the loop's masks do not relate as guessed
-
-
-@final
-class _Slots:
-    """A set of slots."""
-
-    def __init__(self, size: i64) -> None:
-        self.has = vec[bool]([False] * size)
-
-    def add(self, slot: i64) -> None:
-        """A scalar register brings both views of its pair."""
-        self.has[slot] = True
-        if slot < MASKS:
-            self.has[slot ^ 1] = True
-            self.has[MASKS + (slot >> 1)] = True
-
-    def add_range(self, first: i64, end: i64) -> None:
-        for slot in range(first, end):
-            self.add(slot)
-
-    def update(self, other: "_Slots") -> None:
-        for slot in range(len(self.has)):
-            if other.has[slot]:
-                self.has[slot] = True
 
 
 @final
@@ -68,8 +41,7 @@ class Ssa:
         self._readers = vec[i64]([0] * len(program.spans))  # successors that have yet to take a block's registers
         self._open: list[_Header] = []  # of the loops around the block being lifted, by depth
         self._choosers: list[int] = []  # of the join being made
-        self._written: Map[_Slots] = Map()  # by the first position of each loop in the nest being lifted
-        self._surveyed = 0  # how many of the function's loops that has been found for
+        self._writes = LoopWrites(program, len(wave.slots)) if program.function.loops else None
 
     def enter(self, block: Block) -> None:
         w, sources = self.w, block.predecessors
@@ -214,18 +186,17 @@ class Ssa:
 
     def _open_loop(self, block: Block, entry: Block) -> None:
         w, slots = self.w, self._take(entry)
-        if _depth(block) == 1:
-            self._survey_nest()
-        written = self._written_by(block.position)
+        assert self._writes is not None
+        written = self._writes.of(block)
         if w.context.loop_writes:
             for learned in w.context.loop_writes.get(block.number, ()):
                 written.add(learned)
         has, mask = written.has, slots[EXEC_MASK]
-        hoisted = mask is not w.b.true and not has[EXEC_MASK] and not has[_WIDER]
+        hoisted = mask is not w.b.true and not has[EXEC_MASK] and not has[WIDER]
         w.b.block = block
         phis = [NONE] * len(slots)
         for slot in range(len(has)):
-            if has[slot] and slots[slot] is not NONE and slot != _WIDER and slot != _UNRELATED:
+            if has[slot] and slots[slot] is not NONE and slot != WIDER and slot != UNRELATED:
                 value = slots[slot]
                 varies = slot >= STAGE_SLOTS or (MASKS <= slot < FIRST_EXTRA and slot != SCC_SLOT)
                 initial = w.within(mask, value) if hoisted and slot >= VGPR else value
@@ -237,7 +208,7 @@ class Ssa:
         del self._open[_depth(block) - 1 :]
         self._open.append(header)
         w.slots = slots
-        if phis[EXEC_MASK] is not NONE and not has[_UNRELATED]:
+        if phis[EXEC_MASK] is not NONE and not has[UNRELATED]:
             self._relate_masks(block, header, mask)
 
     def _relate_masks(self, block: Block, header: _Header, entering: Node) -> None:
@@ -282,66 +253,8 @@ class Ssa:
                 self.settled = False
             slot += 1  # noqa: SIM113
         if header.entering >= 0 and not self._masks_relate(header):
-            w.context.loop_writes.setdefault(block.number, set()).add(_UNRELATED)
+            w.context.loop_writes.setdefault(block.number, set()).add(UNRELATED)
             self.settled = False
-
-    def _survey_nest(self) -> None:
-        """Finds what the next outermost loop writes, and each loop inside it."""
-        loops, first = self.program.function.loops, self._surveyed
-        self._surveyed += 1
-        while self._surveyed < len(loops) and loops[self._surveyed].parent is not None:
-            self._surveyed += 1
-        self._written = Map()
-        for at in range(self._surveyed - 1, first - 1, -1):
-            self._find_written(loops[at])
-
-    def _written_by(self, header_position: int) -> _Slots:
-        written = self._written.get(header_position)
-        if written is None:
-            written = _Slots(len(self.w.slots))
-            self._written.put(header_position, written)
-        return written
-
-    def _find_written(self, loop: Loop) -> None:
-        """Inner loops come first, and hand their sets outward."""
-        written = self._written_by(loop.first)
-        written.add(SCC_SLOT)
-        votes = False
-        blocks, position = self.program.function.blocks, loop.first
-        while position <= loop.last:
-            inner = blocks[position].loop
-            if inner is not loop and inner is not None:
-                position = inner.last + 1
-                continue
-            span = self.program.spans[blocks[position].number]
-            position += 1
-            if span.step is not None or span.jump is not None:
-                written.add_range(FIRST_EXTRA, MODE)
-            for inst in span.instructions:
-                flags = inst.op.flags
-                written.add_range(inst.dst, inst.dst + inst.dst_count)
-                if inst.sdst >= 0:
-                    written.add(inst.sdst)
-                if flags & gcn.WRITES_EXEC:
-                    written.add(EXEC)
-                if flags & gcn.LANE_SELECT and inst.dst >= VGPR:
-                    written.add(_WIDER)
-                if flags & gcn.INDEXED and inst.op.encoding == gcn.VOP1 and inst.op.name != "v_movrels_b32":
-                    written.add_range(inst.dst, len(self.w.slots))
-                if inst.op.encoding == gcn.EXP:
-                    written.add(VALID)
-            if span.instructions and any(not loop.holds(successor) for successor in span.block.successors):
-                votes = votes or _ends_in_vote(span.instructions)
-        if loop.parent is not None:
-            self._written_by(loop.parent.first).update(written)
-        if written.has[EXEC] and not votes:  # guess that each turn restores EXEC, but not that it stays on throughout
-            written.has[EXEC] = written.has[EXEC + 1] = written.has[EXEC_MASK] = False
-            written.add(_WIDER)
-
-
-def _ends_in_vote(instructions: list[gcn.Instruction]) -> bool:
-    name = instructions[-1].op.name
-    return "exec" in name or ("scc" in name and len(instructions) > 1 and instructions[-2].dst_count == 2)
 
 
 def _position(block: Block) -> int:

@@ -9,11 +9,12 @@ from typing import Final, final
 
 from gcn2spv import limits
 from gcn2spv.errors import LimitError
-from gcn2spv.ir import flow, ops
+from gcn2spv.ir import ops
 from gcn2spv.ir.builder import Builder
 from gcn2spv.ir.graph import Block, Loop, Node, add_phi, current, link, update_operands
 from gcn2spv.ir.places import Variable
-from gcn2spv.ir.types import BOOL, GROUP, UINT, VOID
+from gcn2spv.ir.types import GROUP
+from gcn2spv.passes.loop_values import has_one_exit, store_escapes, unfold_first_turns
 
 _VISIT: Final = 0
 _FOLLOW: Final = 1
@@ -45,10 +46,10 @@ class _Task:
 
 @final
 class _OpenLoop:
-    def __init__(self, loop: Loop, entering: list[Node], has_one_exit: bool) -> None:
+    def __init__(self, loop: Loop, entering: list[Node], one_exit: bool) -> None:
         self.loop = loop
         self.entering = entering  # the first operand of each phi
-        self.has_one_exit = has_one_exit
+        self.has_one_exit = one_exit
         self.continues: list[_Path] = []
         self.breaks: list[_Path] = []
 
@@ -63,8 +64,8 @@ def structure(b: Builder) -> None:
         entry.successors = []
         function.blocks = [entry]
         return
-    _unfold_first_turns(b)
-    _store_escapes(b)
+    unfold_first_turns(b)
+    store_escapes(b)
     structurer = _Structurer(b)
     function.blocks, function.loops = structurer.run(), []
     for block in function.blocks if structurer.replaced_phis else []:
@@ -73,72 +74,6 @@ def structure(b: Builder) -> None:
             update_operands(phi)
         for node in block.nodes:
             update_operands(node)
-
-
-def _unfold_first_turns(b: Builder) -> None:
-    """NVIDIA's compiler crashes on a loop's phi of two bools from outside, so choose between them by a flag."""
-    function = b.function
-    for loop in function.loops:
-        header = b.block = function.blocks[loop.first]
-        entry = [source.position < loop.first for source in header.predecessors].index(True)
-        for phi in [phi for phi in header.phis if phi.type == BOOL]:
-            first, later = phi.args[entry], phi.args[entry - 1]
-            inside = later.block >= 0 and loop.holds(function.by_number[later.block])
-            if inside or any(arg is not later for at, arg in enumerate(phi.args) if at != entry):
-                continue
-            nodes, header.nodes = header.nodes, []
-            flag = b.phi(header, UINT, GROUP, [b.const(int(at != entry)) for at in range(len(phi.args))])
-            header.phis.remove(phi)
-            phi.op, phi.a, phi.b, phi.c, phi.args = ops.SELECT, b.append(ops.EQ, flag, b.zero), first, later, []
-            header.nodes += [phi, *nodes]
-
-
-def _store_escapes(b: Builder) -> None:
-    """After a loop with several exits, no block inside it dominates any more."""
-    function = b.function
-    tangled = [loop for loop in function.loops if not _has_one_exit(function.blocks, loop)]
-    if not tangled:
-        return
-    flow.find_escapes(function)
-    stored: dict[int, tuple[Loop, Variable]] = {}
-    for loop in reversed(tangled):
-        for node in loop.escapes:
-            if node.number not in stored and node.type != VOID:
-                stored[node.number] = (loop, Variable(node.type))
-
-    def visible(value: Node, user: Block) -> Node:
-        found = stored.get(value.number)
-        if found is None or found[0].holds(user):
-            return value
-        copy = b.get(found[1])
-        copy.wanted = value.wanted
-        return copy
-
-    for block in function.blocks:
-        b.block = block
-        nodes, block.nodes = block.nodes, []
-        for node in block.phis + nodes:
-            if node.op is not ops.PHI:
-                node.a, node.b, node.c = visible(node.a, block), visible(node.b, block), visible(node.c, block)
-                node.mask = None if node.mask is None else visible(node.mask, block)
-                node.args = [visible(arg, block) for arg in node.args]
-                block.nodes.append(node)
-            if node.number in stored:
-                b.set(stored[node.number][1], node)
-        block.condition = visible(block.condition, block)
-        for successor in block.successors:
-            at = successor.predecessors.index(block)
-            for phi in successor.phis:
-                phi.args[at] = visible(phi.args[at], block)
-
-
-def _has_one_exit(blocks: list[Block], loop: Loop) -> bool:
-    exits = 0
-    for position in range(loop.first, loop.last + 1):
-        for successor in blocks[position].successors:
-            if not loop.holds(successor):
-                exits += 1 if blocks[position].loop is loop else 2
-    return exits < 2
 
 
 @final
@@ -399,7 +334,7 @@ class _Structurer:
         self._push_followers(~block.position)
         self.tasks.append(_Task(_END_LOOP, header))
         assert block.loop is not None
-        self.loops.append(_OpenLoop(block.loop, values, _has_one_exit(self.old, block.loop)))
+        self.loops.append(_OpenLoop(block.loop, values, has_one_exit(self.old, block.loop)))
         return self._start(self._after(header))
 
     def _end_loop(self, task: _Task) -> None:

@@ -63,5 +63,6 @@ class Region:
             wanted = wanted // 8 * 4
         count = len(data) // 4
         self._data += data[: 4 * count]
-        self._decoded += [None] * count
+        room: list[Instruction | None] = [None] * count
+        self._decoded = self._decoded + room if have else room
         self._exhausted = count == 0 or 0 <= self.size < len(self._data) + 4

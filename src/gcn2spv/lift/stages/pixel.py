@@ -22,6 +22,9 @@ _FRONT_FACE: Final = 12
 _ANCILLARY: Final = 13
 _COVERAGE: Final = 14
 _SAMPLE_WEIGHTS: Final = 0x11
+# Of SPI_SHADER_PGM_RSRC2_PS
+_SCRATCH: Final = 1
+_WAVE_COUNT: Final = 0x80
 # POS_FLOAT_LOCATION
 _AT_CENTROID: Final = 1
 _AT_SAMPLE: Final = 2
@@ -34,8 +37,9 @@ def start(w: Wave, sgprs: list[Node]) -> list[Node]:
     b.function.execution_modes.append([_ORIGIN_UPPER_LEFT])
     if context.register("DB_SHADER_CONTROL", 12, 1):
         b.function.execution_modes.append([_EARLY_FRAGMENT_TESTS])
-    sgprs += [b.zero] * (1 + context.register("SPI_SHADER_PGM_RSRC2_PS", 7, 1))
-    if context.register("SPI_SHADER_PGM_RSRC2_PS", 0, 1):
+    enables = context.register_bits("SPI_SHADER_PGM_RSRC2_PS", _WAVE_COUNT | _SCRATCH)
+    sgprs += [b.zero] * (2 if enables & _WAVE_COUNT else 1)
+    if enables & _SCRATCH:
         w.scratch_offset = b.zero
         sgprs.append(b.zero)
     enabled = context.register("SPI_PS_INPUT_ENA", 0, 16)
