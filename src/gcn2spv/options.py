@@ -90,7 +90,10 @@ class Options:
     """Fetch vertices through Vulkan's vertex input, not with buffer loads."""
     texel_buffers: bool = False
     vector_buffers: bool = False
-    """Move 16 aligned bytes at once. Whether a buffer's base and size allow that joins the key."""
+    """Move 16 aligned bytes at once, and bind aligned constants as uniforms.
+
+    Whether a buffer's base and size allow that joins the key.
+    """
     cubes_as_arrays: bool = False
     half_outputs: bool = False
     fpps4_strings: Literal["none", "flat", "tree"] = "none"

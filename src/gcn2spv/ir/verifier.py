@@ -3,6 +3,7 @@
 - Successors and predecessors mirror each other, and a block has a condition exactly when it has two successors.
 - A phi has one operand for each predecessor.
 - Every value that is read is in the function, and its definition dominates the read.
+- Until structuring, a block's flags cover those of its nodes.
 - Bools, words and doubles never stand in for each other.
 """
 
@@ -46,6 +47,7 @@ def verify(function: Function, structured: bool = False) -> None:
                 check(phi, phi.args[at], phi.type, source, end)
         for position, node in enumerate(block.nodes, len(block.phis)):
             op = node.op
+            _require(structured or op.flags & ~block.flags == 0, "has flags that its block lacks", node)
             typed = [(node.a, op.a_type), (node.b, op.b_type), (node.c, op.c_type), (node.mask or NONE, BOOL)]
             for value, kind in typed + [(arg, op.args_type) for arg in node.args]:
                 check(node, value, node.type if kind == SAME else kind, block, position)
