@@ -41,7 +41,7 @@ def find_obstacle(w: Wave, flags: int) -> Obstacle | None:
     b, function = w.b, w.b.function
     if function.stage == "cs" and compute.has_partial_groups(w.context):
         return Obstacle("the last groups are partial", 0)
-    steps = _STEPS_PER_NODE * b.count
+    steps = _STEPS_PER_NODE * int(b.count)
     present, voted = NONE, False
     for block in function.blocks:
         voted = voted or block.flags & ops.CROSSES != 0

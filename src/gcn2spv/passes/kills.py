@@ -24,7 +24,7 @@ def remove_early_exits(b: Builder) -> bool:
         return False
     if function.loops:
         flow.find_escapes(function)
-    steps = _STEPS_PER_NODE * b.count
+    steps = _STEPS_PER_NODE * int(b.count)
     exits: list[Block] = []
     for block in function.blocks:
         if steps > 0 and block.condition.op is ops.ANY and _runs_straight_to_the_end(block.successors[1]):

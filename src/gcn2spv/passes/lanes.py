@@ -87,4 +87,4 @@ def _empty_lanes_are_idle(w: Wave) -> bool:
     if present is NONE:
         b.block = b.function.blocks[0]
         present = b.append(ops.PRESENT)
-    return passenger.empty_lanes_stay_idle(b, present, _STEPS_PER_NODE * b.count)
+    return passenger.empty_lanes_stay_idle(b, present, _STEPS_PER_NODE * int(b.count))

@@ -141,7 +141,7 @@ def keep_barriers_uniform(b: Builder) -> None:
     regions = Regions(function)
     if function.loops:
         flow.find_escapes(function)
-    steps = _STEPS_PER_NODE * b.count
+    steps = _STEPS_PER_NODE * int(b.count)
     skips = [block for block in function.blocks if block.condition.level != GROUP and regions.needs_company(block)]
     for block in skips:
         join = regions.join(block)
